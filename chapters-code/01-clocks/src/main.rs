@@ -1,0 +1,86 @@
+//! Chapter 1: can you trust the stopwatch?
+
+mod counter;
+mod pitfalls;
+mod survey;
+mod tools;
+
+use anyhow::Result;
+use clocks::{ROUNDS, chained, independent, time_each, warm_batch};
+use harness::{Case, Placement::Alone, Sample, Settings};
+use nix::time::ClockId;
+use std::process::ExitCode;
+
+const STRACE: &[&str] = &["strace", "-o", "/dev/null"];
+const BATCH: &str = "batch mean";
+const EACH: &str = "each event timed";
+
+fn main() -> ExitCode {
+    harness::main(include_str!("../experiment.toml"), cases)
+}
+
+fn cases(settings: &Settings) -> Vec<Case> {
+    let reads = settings.get("reads");
+    let case = |name: &str, method, measure: fn(usize) -> Result<Sample>| {
+        Case::new(name, method, Alone, move |_| measure(reads))
+    };
+    let mut cases = vec![
+        case("wall", BATCH, |n| survey::library(n, ClockId::CLOCK_REALTIME)),
+        case("monotonic", BATCH, |n| survey::library(n, ClockId::CLOCK_MONOTONIC)),
+        case("coarse", BATCH, survey::coarse),
+        case("system_call", BATCH, |n| survey::system_call(n / 5)),
+        case("counter", BATCH, |n| survey::counter(n, counter::unfenced)),
+        case("counter_fenced", BATCH, |n| survey::counter(n, counter::fenced)),
+        case("python.time", BATCH, |n| survey::python(n / 5, "time")),
+        case("python.time_ns", BATCH, |n| survey::python(n / 5, "time_ns")),
+        case("python.perf_counter_ns", BATCH, |n| {
+            survey::python(n / 5, "perf_counter_ns")
+        }),
+        case("python.process_time_ns", BATCH, |n| {
+            survey::python(n / 20, "process_time_ns")
+        }),
+        case("calibration", "counter against the monotonic clock", |_| {
+            let busy = Sample::of("busy_per_s", counter::rate_while_busy());
+            Ok(busy.with("asleep_per_s", counter::rate_while_asleep()))
+        }),
+        case("empty", EACH, |n| Ok(time_each(n, || ()).sample("time"))),
+        case("optimiser", BATCH, |n| Ok(pitfalls::deleted_work(n))),
+        case("warm_up", "one pass over 1 MiB", |_| Ok(pitfalls::no_warm_up())),
+        case("clusters", EACH, |_| Ok(pitfalls::two_clusters())),
+        case("spread", "mean of 100 batches", |n| Ok(pitfalls::spread_within(n))),
+        case("fences", "mean of the events", |n| Ok(pitfalls::no_fences(n))),
+        case("traced.monotonic", BATCH, |n| {
+            survey::library(n, ClockId::CLOCK_MONOTONIC)
+        })
+        .under(STRACE),
+        case("traced.system_call", BATCH, |n| survey::system_call(n / 200))
+            .under(STRACE),
+        case("harness.each", EACH, |n| Ok(time_each(n, independent).sample("time"))),
+        case("harness.batch", BATCH, |n| {
+            Ok(Sample::of("time_ns", warm_batch(n, independent)))
+        }),
+        case("harness.chained", BATCH, |n| {
+            Ok(Sample::of("time_ns", warm_batch(n, chained(ROUNDS))))
+        }),
+        Case::new("divan", "median of batch means", Alone, tools::divan)
+            .with_bench("clocks", "by_divan"),
+        Case::new("criterion", "slope over growing batches", Alone, tools::criterion)
+            .with_bench("clocks", "by_criterion"),
+    ];
+    for rounds in settings.list("rounds") {
+        let events = (reads * ROUNDS / rounds.max(ROUNDS)).max(100);
+        let both_ways = move |_: &_| {
+            let batch = warm_batch(events, chained(rounds));
+            Ok(time_each(events, chained(rounds))
+                .sample("each")
+                .with("batch_ns", batch))
+        };
+        cases.push(Case::new(
+            format!("length.{rounds}"),
+            "timed both ways",
+            Alone,
+            both_ways,
+        ));
+    }
+    cases
+}

@@ -1,0 +1,45 @@
+//! A very small strace: it counts, and does nothing else.
+
+use anyhow::Result;
+use harness::unavailable;
+use std::process::Command;
+
+/// Runs `command` to its end, and counts the system calls that its main thread makes.
+#[cfg(target_os = "linux")]
+pub fn count_calls(command: &mut Command) -> Result<u64> {
+    use anyhow::bail;
+    use nix::sys::ptrace::{self, Options};
+    use nix::sys::wait::{WaitStatus, waitpid};
+    use std::os::unix::process::CommandExt;
+
+    // SAFETY: between fork and exec this makes one system call, and allocates nothing.
+    unsafe { command.pre_exec(|| Ok(ptrace::traceme()?)) };
+    let child = command
+        .spawn()
+        .map_err(|why| unavailable(format!("ptrace is refused: {why}")))?;
+    let child = nix::unistd::Pid::from_raw(child.id() as i32);
+    waitpid(child, None)?; // a traced child stops at exec
+    ptrace::setoptions(
+        child,
+        Options::PTRACE_O_TRACESYSGOOD | Options::PTRACE_O_EXITKILL,
+    )?;
+
+    // ANCHOR: count
+    let (mut stops, mut signal) = (0u64, None);
+    loop {
+        ptrace::syscall(child, signal.take())?; // run on, to the next entry or exit
+        match waitpid(child, None)? {
+            WaitStatus::PtraceSyscall(_) => stops += 1,
+            WaitStatus::Stopped(_, meant_for_child) => signal = Some(meant_for_child),
+            // Each call stops twice, except the last one, which never returns.
+            WaitStatus::Exited(_, 0) => return Ok(stops.div_ceil(2)),
+            ending => bail!("the traced program failed: {ending:?}"),
+        }
+    }
+    // ANCHOR_END: count
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn count_calls(_: &mut Command) -> Result<u64> {
+    Err(unavailable("it needs Linux's ptrace"))
+}

@@ -1,0 +1,122 @@
+//! Chapter 4: Unix, TCP and UDP.
+
+mod limits;
+mod loss;
+mod nagle;
+mod transport;
+
+use harness::Placement::{Alone, CrossCpu, SameCpu, Unpinned};
+use harness::{Case, Settings};
+use loss::Receiver;
+use pipes::{Echo, End, ping};
+use serde::{Deserialize, Serialize};
+use serde_json::to_value;
+use std::process::ExitCode;
+use std::time::Duration;
+use transport::*;
+
+const ROUND_TRIP: &str = "round trip, each timed; sleeps";
+
+#[derive(Deserialize, Serialize)]
+enum Role {
+    Echo(Echo),
+    Receive(Receiver),
+}
+
+fn main() -> ExitCode {
+    harness::serve_if_peer(|role| match role {
+        Role::Echo(echo) => Ok(to_value(echo.serve()?)?),
+        Role::Receive(receiver) => {
+            Ok(to_value(receiver.count(&mut End::standard()?)?)?)
+        }
+    });
+    harness::main(include_str!("../experiment.toml"), |settings| {
+        [round_trips, sizes, split_requests, bursts]
+            .iter()
+            .flat_map(|part| part(settings))
+            .collect()
+    })
+}
+
+fn round_trips(settings: &Settings) -> Vec<Case> {
+    let echo = Echo { bytes: settings.get("bytes"), trips: settings.get("trips") };
+    let mut cases = Vec::new();
+    for transport in
+        [PIPE, UNIX_STREAM, UNIX_ONE_WAY, UNIX_DATAGRAM, TCP, TCP_NODELAY, UDP]
+    {
+        let (name, method) =
+            (transport.name, "four calls, each four timed; never waits");
+        cases.push(Case::new(format!("{name}.alone"), method, Alone, move |_| {
+            echo.measure_alone(transport.connect()?)
+        }));
+        for placement in [SameCpu, CrossCpu, Unpinned] {
+            let name = format!("{name}.{}", placement.name());
+            cases.push(Case::new(name, ROUND_TRIP, placement, move |launch| {
+                echo.measure(launch, Role::Echo, transport.connect()?, ping)
+            }));
+        }
+    }
+    cases
+}
+
+fn sizes(settings: &Settings) -> Vec<Case> {
+    let mut cases = Vec::new();
+    let streams = [PIPE, UNIX_STREAM, TCP_NODELAY].map(|transport| (transport, false));
+    let datagrams = [UNIX_DATAGRAM, UDP].map(|transport| (transport, true));
+    for (transport, has_limit) in streams.into_iter().chain(datagrams) {
+        for bytes in settings.list("sizes") {
+            let trips = (settings.get("trips") / 10 / (1 + bytes / 8192)).max(10);
+            let name = format!("size.{}.{bytes}", transport.name);
+            cases.push(Case::new(name, ROUND_TRIP, SameCpu, move |launch| {
+                if has_limit {
+                    limits::require(transport, bytes)?;
+                }
+                Echo { bytes, trips }.measure(
+                    launch,
+                    Role::Echo,
+                    transport.connect()?,
+                    ping,
+                )
+            }));
+        }
+        if has_limit {
+            let name = format!("limit.{}", transport.name);
+            cases.push(Case::new(name, "count", Alone, move |_| {
+                limits::measure(transport)
+            }));
+        }
+    }
+    cases
+}
+
+fn split_requests(settings: &Settings) -> Vec<Case> {
+    let bytes = nagle::HEADER + settings.get("bytes");
+    let case = |name,
+                transport: Transport,
+                trips,
+                trip: fn(&mut End, &[u8], &mut [u8]) -> _| {
+        let echo = Echo { bytes, trips: settings.get(trips) };
+        Case::new(name, ROUND_TRIP, SameCpu, move |launch| {
+            echo.measure(launch, Role::Echo, transport.connect()?, trip)
+        })
+    };
+    vec![
+        case("split.nagle", TCP, "stalls", nagle::two_writes),
+        case("split.nodelay", TCP_NODELAY, "trips", nagle::two_writes),
+        case("split.gathered", TCP, "trips", nagle::one_write),
+    ]
+}
+
+fn bursts(_: &Settings) -> Vec<Case> {
+    let case = |name, transport, work_us| {
+        let receiver = Receiver { work: Duration::from_micros(work_us) };
+        Case::new(name, "one way; sleeps", CrossCpu, move |launch| {
+            loss::burst(launch, transport, receiver)
+        })
+    };
+    vec![
+        case("burst.udp_eager", UDP, 0),
+        case("burst.udp_slow", UDP, 20),
+        case("burst.unix_slow", UNIX_DATAGRAM, 20),
+    ]
+}

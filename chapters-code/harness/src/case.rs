@@ -1,0 +1,118 @@
+//! A case, and what a launch does with one.
+
+use crate::cpu::{self, Placement, Seats};
+use crate::{Sample, Settings};
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+type Measure = dyn Fn(&Launch) -> Result<Sample>;
+
+/// One thing to measure.
+pub struct Case {
+    pub(crate) name: String,
+    pub(crate) method: String,
+    pub(crate) placement: Placement,
+    pub(crate) wrapper: &'static [&'static str],
+    pub(crate) bench: Option<[&'static str; 2]>,
+    measure: Box<Measure>,
+}
+
+impl Case {
+    /// `method` labels the case wherever it is shown: what one sample is, and how it waits.
+    pub fn new(
+        name: impl Into<String>,
+        method: impl Into<String>,
+        placement: Placement,
+        measure: impl Fn(&Launch) -> Result<Sample> + 'static,
+    ) -> Self {
+        let (name, method, measure) = (name.into(), method.into(), Box::new(measure));
+        Self { name, method, placement, wrapper: &[], bench: None, measure }
+    }
+
+    /// Starts each launch through another program, such as strace.
+    pub fn under(self, wrapper: &'static [&'static str]) -> Self {
+        Self { wrapper, ..self }
+    }
+
+    /// Builds a benchmark before any measuring starts, for [`Launch::bench`].
+    pub fn with_bench(self, package: &'static str, target: &'static str) -> Self {
+        Self { bench: Some([package, target]), ..self }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Unavailable(String);
+
+impl std::error::Error for Unavailable {}
+
+impl std::fmt::Display for Unavailable {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// The error for "this machine cannot do that". It skips the case; any other ends the run.
+pub fn unavailable(reason: impl ToString) -> anyhow::Error {
+    Unavailable(reason.to_string()).into()
+}
+
+/// What the supervisor tells a launch.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Order {
+    pub case: String,
+    pub seats: Seats,
+    pub bench: Option<PathBuf>,
+}
+
+/// What a launch answers.
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Outcome {
+    Sample(Sample),
+    Skipped(String),
+}
+
+impl Outcome {
+    pub fn skip_if_unavailable(error: anyhow::Error) -> Result<Self> {
+        error.downcast().map(|Unavailable(reason)| Self::Skipped(reason))
+    }
+}
+
+/// What a case may use while it is measured.
+pub struct Launch {
+    pub settings: Settings,
+    pub(crate) order: Order,
+}
+
+impl Launch {
+    /// A private directory that is removed when the launch ends, however it ends.
+    pub fn scratch(&self) -> Result<PathBuf> {
+        let path =
+            std::env::var_os(SCRATCH).context("the supervisor gave no directory")?;
+        crate::group::create_private(Path::new(&path))?;
+        Ok(path.into())
+    }
+
+    /// The benchmark named in [`Case::with_bench`], started as `cargo bench` starts it.
+    pub fn bench(&self) -> Result<Command> {
+        let mut command =
+            Command::new(self.order.bench.as_ref().context("no benchmark")?);
+        command.arg("--bench");
+        Ok(command)
+    }
+}
+
+pub(crate) const SCRATCH: &str = "IPCBOOK_SCRATCH";
+
+pub(crate) fn launch(order: &str, cases: &[Case], settings: Settings) -> Result<()> {
+    let order: Order = serde_json::from_str(order)?;
+    let case =
+        cases.iter().find(|case| case.name == order.case).context("no such case")?;
+    cpu::pin(order.seats.launch)?;
+    let sample = (case.measure)(&Launch { settings, order });
+    let outcome = sample.map(Outcome::Sample).or_else(Outcome::skip_if_unavailable)?;
+    println!("{}", serde_json::to_string(&outcome)?);
+    Ok(())
+}

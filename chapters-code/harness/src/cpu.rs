@@ -1,0 +1,196 @@
+//! Which CPUs a case runs on.
+
+use crate::unavailable;
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+/// Where a launch and its peer run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placement {
+    /// One process: pinned if the system allows it, and labelled unpinned if not.
+    Alone,
+    /// Two processes that take turns on one CPU.
+    SameCpu,
+    /// Two processes with a CPU each.
+    CrossCpu,
+    /// Two processes, wherever the scheduler puts them.
+    Unpinned,
+}
+
+impl Placement {
+    /// For use in the names of cases.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Alone => "alone",
+            Self::SameCpu => "same_cpu",
+            Self::CrossCpu => "cross_cpu",
+            Self::Unpinned => "unpinned",
+        }
+    }
+}
+
+/// The CPUs given to a launch and to its peer. `None` leaves the choice to the scheduler.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct Seats {
+    pub launch: Option<usize>,
+    pub peer: Option<usize>,
+}
+
+impl Seats {
+    pub fn describe(self) -> &'static str {
+        match (self.launch, self.peer) {
+            (None, _) => "unpinned",
+            (Some(a), Some(b)) if a != b => "two CPUs",
+            _ => "one CPU",
+        }
+    }
+}
+
+/// The one or two CPUs that a run pins to, or why it cannot pin at all.
+pub struct Cpus(Result<Vec<usize>, String>);
+
+impl Cpus {
+    pub fn choose(asked: Option<&str>) -> Result<Self> {
+        let allowed = match pinnable() {
+            Ok(allowed) => allowed,
+            Err(cause) if asked.is_none() => {
+                return Ok(Self(Err(format!("{cause:#}"))));
+            }
+            Err(cause) => return Err(cause.context("--cpus cannot be honoured")),
+        };
+        Ok(Self(Ok(match asked {
+            Some(text) => parse_pair(text, &allowed)?,
+            None => default_pair(&allowed, core_of),
+        })))
+    }
+
+    pub fn list(&self) -> &[usize] {
+        self.0.as_deref().unwrap_or_default()
+    }
+
+    pub fn seats(&self, placement: Placement) -> Result<Seats> {
+        use Placement::*;
+        let (launch, peer) = match (placement, self.0.as_deref()) {
+            (Unpinned, _) | (Alone, Err(_)) => (None, None),
+            (_, Err(cause)) => return Err(unavailable(cause)),
+            (Alone | SameCpu, Ok(cpus)) => (Some(cpus[0]), Some(cpus[0])),
+            (CrossCpu, Ok(&[a, b])) => (Some(a), Some(b)),
+            (CrossCpu, _) => {
+                return Err(unavailable("it needs two CPUs and only one is usable"));
+            }
+        };
+        Ok(Seats { launch, peer })
+    }
+}
+
+fn parse_pair(text: &str, allowed: &[usize]) -> Result<Vec<usize>> {
+    let parsed: Result<Vec<usize>, _> =
+        text.split(',').map(|cpu| cpu.trim().parse()).collect();
+    let Ok(&[a, b]) = parsed.as_deref() else {
+        bail!("--cpus takes two CPU numbers, such as 0,1, not {text:?}");
+    };
+    ensure!(
+        a != b,
+        "--cpus takes two different CPUs; the first also runs the one-CPU cases"
+    );
+    for cpu in [a, b] {
+        ensure!(
+            allowed.contains(&cpu),
+            "there is no usable CPU {cpu}; choose from {allowed:?}"
+        );
+    }
+    Ok(vec![a, b])
+}
+
+/// Hyperthreads share a core's caches, which flatters a two-CPU result: prefer another core.
+fn default_pair(allowed: &[usize], core_of: fn(usize) -> Option<String>) -> Vec<usize> {
+    let (first, others) = (allowed[0], &allowed[1..]);
+    let elsewhere = others.iter().find(|&&cpu| core_of(cpu) != core_of(first));
+    [Some(&first), elsewhere.or(others.first())]
+        .into_iter()
+        .flatten()
+        .copied()
+        .collect()
+}
+
+fn core_of(cpu: usize) -> Option<String> {
+    let path =
+        format!("/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list");
+    std::fs::read_to_string(path).ok()
+}
+
+/// Keeps this process, and any that it starts later, on one CPU.
+pub fn pin(cpu: Option<usize>) -> Result<()> {
+    match cpu {
+        Some(cpu) => {
+            affinity::set(&[cpu]).with_context(|| format!("pinning to CPU {cpu}"))
+        }
+        None => Ok(()),
+    }
+}
+
+fn pinnable() -> Result<Vec<usize>> {
+    // Setting the present mask changes nothing, but shows whether a sandbox refuses the call.
+    let probe =
+        affinity::get().and_then(|allowed| affinity::set(&allowed).map(|()| allowed));
+    probe.context("this system does not allow pinning to a CPU")
+}
+
+#[cfg(target_os = "linux")]
+mod affinity {
+    use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
+    use nix::{Result, unistd::Pid};
+
+    pub fn get() -> Result<Vec<usize>> {
+        let mask = sched_getaffinity(Pid::this())?;
+        Ok((0..CpuSet::count()).filter(|&cpu| mask.is_set(cpu) == Ok(true)).collect())
+    }
+
+    pub fn set(cpus: &[usize]) -> Result<()> {
+        let mut mask = CpuSet::new();
+        cpus.iter().try_for_each(|&cpu| mask.set(cpu))?;
+        sched_setaffinity(Pid::this(), &mask)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod affinity {
+    use nix::{Error, Result};
+
+    pub fn get() -> Result<Vec<usize>> {
+        Err(Error::ENOTSUP)
+    }
+
+    pub fn set(_: &[usize]) -> Result<()> {
+        Err(Error::ENOTSUP)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_pair_avoids_hyperthreads_when_it_can() {
+        let adjacent_siblings = |cpu: usize| Some((cpu / 2).to_string());
+        assert_eq!(default_pair(&[0, 1, 2, 3], adjacent_siblings), [0, 2]);
+        assert_eq!(default_pair(&[4, 5], adjacent_siblings), [4, 5]);
+        assert_eq!(default_pair(&[3], adjacent_siblings), [3]);
+    }
+
+    #[test]
+    fn a_bad_pair_is_refused() {
+        assert_eq!(parse_pair("1, 0", &[0, 1]).unwrap(), [1, 0]);
+        for text in ["0", "0,0", "0,9", "0,1,2", "a,b", "-1,0"] {
+            assert!(parse_pair(text, &[0, 1, 2]).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_placement_is_never_swapped_for_another() {
+        assert!(Cpus(Ok(vec![0])).seats(Placement::CrossCpu).is_err());
+        let refused = Cpus(Err("no pinning".into()));
+        assert!(refused.seats(Placement::SameCpu).is_err());
+        assert_eq!(refused.seats(Placement::Alone).unwrap().describe(), "unpinned");
+    }
+}

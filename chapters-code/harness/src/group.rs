@@ -1,0 +1,84 @@
+//! A process group that cannot outlive its owner.
+//!
+//! Code cannot clean up after its own SIGKILL, but the kernel does close a dead process's
+//! pipes. So each group is led by a janitor that waits for end of file, then ends the group.
+
+use crate::unavailable;
+use anyhow::{Context, Result};
+use std::fs::DirBuilder;
+use std::hash::{BuildHasher, RandomState};
+use std::os::unix::{fs::DirBuilderExt, process::CommandExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+// The kernel sends HUP to an orphaned group that has a paused member. `kill 0` means "my group".
+const JANITOR: &str =
+    r#"trap '' HUP; read _; [ ! -d "$1" ] || rm -rf "$1"; kill -s KILL 0"#;
+
+pub struct Group {
+    janitor: Child,
+    /// A name that the janitor will remove, if a member creates a directory there.
+    pub scratch: PathBuf,
+}
+
+impl Group {
+    pub fn new() -> Result<Self> {
+        let unguessable = RandomState::new().hash_one(std::process::id());
+        let scratch = std::env::temp_dir().join(format!("ipcbook-{unguessable:016x}"));
+        let janitor = Command::new("/bin/sh")
+            .args(["-c", JANITOR, "janitor"])
+            .arg(&scratch)
+            .env("PATH", "/usr/bin:/bin:/run/current-system/sw/bin")
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .context("starting /bin/sh")?;
+        Ok(Self { janitor, scratch })
+    }
+
+    /// Takes the command by value, so that our copies of its pipes close once it has started.
+    pub fn spawn(&self, mut command: Command) -> std::io::Result<Child> {
+        command.process_group(self.janitor.id() as i32).stdin(Stdio::null()).spawn()
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // `wait` closes the janitor's standard input first.
+        let _ = self.janitor.wait();
+    }
+}
+
+pub fn create_private(path: &Path) -> Result<()> {
+    let created = DirBuilder::new().mode(0o700).create(path);
+    created.map_err(|error| {
+        unavailable(format!("no temporary directory can be made: {error}"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::os::unix::process::ExitStatusExt;
+
+    #[test]
+    fn dropping_a_group_ends_its_members_and_spares_other_groups() {
+        let start = |group: &Group| {
+            create_private(&group.scratch).unwrap();
+            let mut sleep = Command::new("sleep");
+            sleep.arg("30");
+            (group.spawn(sleep).unwrap(), group.scratch.clone())
+        };
+        let (doomed, other) = (Group::new().unwrap(), Group::new().unwrap());
+        let (mut member, scratch) = start(&doomed);
+        let (mut bystander, _) = start(&other);
+        drop(doomed);
+        assert_eq!(member.wait().unwrap().signal(), Some(9));
+        assert!(!scratch.exists());
+        assert!(bystander.try_wait().unwrap().is_none() && other.scratch.exists());
+        drop(other);
+        bystander.wait().unwrap();
+    }
+}

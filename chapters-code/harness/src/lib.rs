@@ -1,0 +1,56 @@
+//! What every experiment would otherwise repeat.
+//!
+//! An experiment is a list of [`Case`]s. Its program plays three parts:
+//!
+//! - the *supervisor*, which you start. It measures nothing itself;
+//! - a *launch*: a fresh copy that measures one case once and prints a [`Sample`];
+//! - a [`Peer`]: another fresh copy, started by a launch that needs someone to talk to.
+
+mod bench;
+mod case;
+mod cpu;
+mod group;
+mod meter;
+mod options;
+mod output;
+mod peer;
+mod sample;
+mod settings;
+mod supervisor;
+mod timings;
+mod tool;
+
+pub use case::{Case, Launch, unavailable};
+pub use cpu::Placement;
+pub use meter::{Meter, Usage};
+pub use peer::{Peer, serve_if_peer};
+pub use sample::Sample;
+pub use settings::Settings;
+pub use timings::Timings;
+pub use tool::{number_before, run_tool};
+
+use anyhow::Result;
+use clap::Parser;
+use std::process::ExitCode;
+
+/// Runs an experiment. `spec` is the text of its `experiment.toml`.
+///
+/// Every launch calls `cases` again to find its own case, so it should only list them.
+pub fn main(spec: &str, cases: fn(&Settings) -> Vec<Case>) -> ExitCode {
+    let run = || -> Result<()> {
+        let options = options::Options::parse();
+        let settings = Settings::resolve(spec, options.size(), &options.set)?;
+        let cases = cases(&settings);
+        match &options.launch {
+            Some(order) => case::launch(order, &cases, settings),
+            None => supervisor::supervise(&options, &cases, &settings),
+        }
+    };
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What the supervisor prints: lines of JSON for programs, or a table for people.
+
+use crate::case::{Case, Outcome};
+use crate::cpu::Cpus;
+use crate::{Sample, Settings};
+use anyhow::Result;
+use serde_json::json;
+use std::io::{IsTerminal, Write, stderr, stdout};
+
+struct Row {
+    name: String,
+    method: String,
+    samples: Vec<Sample>,
+    skipped: Option<String>,
+}
+
+pub struct Output {
+    json: bool,
+    launches: usize,
+    rows: Vec<Row>,
+}
+
+impl Output {
+    pub fn start(
+        json: bool,
+        cases: &[&Case],
+        cpus: &Cpus,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let row = |case: &&Case| Row {
+            name: case.name.clone(),
+            method: match cpus.seats(case.placement) {
+                Ok(seats) => format!("{}; {}", case.method, seats.describe()),
+                Err(_) => case.method.clone(),
+            },
+            samples: Vec::new(),
+            skipped: None,
+        };
+        let rows: Vec<_> = cases.iter().map(row).collect();
+        if json {
+            let cases: Vec<_> =
+                rows.iter().map(|row| [&row.name, &row.method]).collect();
+            let plan =
+                json!({"cases": cases, "cpus": cpus.list(), "settings": settings});
+            writeln!(stdout(), "{plan}")?;
+        }
+        Ok(Self { json, launches: settings.get("launches"), rows })
+    }
+
+    pub fn record(&mut self, case: &Case, outcome: Outcome) -> Result<()> {
+        if self.json {
+            let mut line = json!(outcome);
+            line["case"] = json!(case.name);
+            return Ok(writeln!(stdout(), "{line}")?);
+        }
+        let row = self
+            .rows
+            .iter_mut()
+            .find(|row| row.name == case.name)
+            .expect("it was planned");
+        match outcome {
+            Outcome::Sample(sample) => row.samples.push(sample),
+            Outcome::Skipped(reason) => row.skipped = Some(reason),
+        }
+        if stderr().is_terminal() {
+            eprint!(
+                "\r\x1b[Klaunch {} of {}: {}\r",
+                row.samples.len(),
+                self.launches,
+                row.name
+            );
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        if self.json {
+            return Ok(());
+        }
+        if stderr().is_terminal() {
+            eprint!("\x1b[K");
+        }
+        let mut out = stdout().lock();
+        let title = format!("over {} launches", self.launches);
+        writeln!(out, "{title:<30}{:>14}{:>14}{:>14}", "median", "lowest", "highest")?;
+        for row in &self.rows {
+            writeln!(out, "\n{}: {}", row.name, row.method)?;
+            match &row.skipped {
+                Some(reason) => writeln!(out, "  skipped: {reason}")?,
+                None => print_metrics(&mut out, &row.samples)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+fn print_metrics(out: &mut impl Write, samples: &[Sample]) -> Result<()> {
+    for name in samples[0].metrics.keys() {
+        let mut values: Vec<f64> = samples
+            .iter()
+            .filter_map(|sample| sample.metrics.get(name).copied())
+            .collect();
+        values.sort_by(f64::total_cmp);
+        let last = values.len() - 1;
+        let median = (values[last / 2] + values[last.div_ceil(2)]) / 2.0;
+        let decimals = if median.abs() < 100.0 { 2 } else { 0 };
+        write!(out, "  {name:<28}")?;
+        for value in [median, values[0], values[last]] {
+            write!(out, "{value:>14.decimals$}")?;
+        }
+        writeln!(out)?;
+    }
+    for (name, reason) in &samples[0].missing {
+        writeln!(out, "  {name:<28}not measured: {reason}")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! An experiment's settings: declared in `experiment.toml`, changed with `--set`.
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+const LONGEST_LIST: usize = 64;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(untagged)]
+enum Value {
+    One(usize),
+    List(Vec<usize>),
+}
+
+#[derive(Deserialize)]
+struct Spec {
+    settings: BTreeMap<String, Declared>,
+}
+
+#[derive(Deserialize)]
+struct Declared {
+    default: Value,
+    quick: Option<Value>,
+    full: Option<Value>,
+    range: (usize, usize),
+}
+
+impl Declared {
+    fn at(&self, size: &str) -> Value {
+        let chosen = match size {
+            "quick" => &self.quick,
+            "full" => &self.full,
+            _ => &None,
+        };
+        chosen.as_ref().unwrap_or(&self.default).clone()
+    }
+
+    fn parse(&self, text: &str) -> Result<Value> {
+        let (low, high) = self.range;
+        let number = |word: &str| {
+            let parsed = word.trim().parse().ok();
+            parsed.filter(|n| (low..=high).contains(n)).with_context(|| {
+                format!("{word:?} is not a whole number from {low} to {high}")
+            })
+        };
+        if let Value::One(_) = self.default {
+            return number(text).map(Value::One);
+        }
+        let mut list = text.split(',').map(number).collect::<Result<Vec<_>>>()?;
+        list.sort_unstable();
+        list.dedup();
+        ensure!(
+            list.len() <= LONGEST_LIST,
+            "a list holds at most {LONGEST_LIST} numbers"
+        );
+        Ok(Value::List(list))
+    }
+}
+
+/// The settings in force for one run.
+#[derive(Debug, Serialize)]
+pub struct Settings(BTreeMap<String, Value>);
+
+impl Settings {
+    pub(crate) fn resolve(spec: &str, size: &str, changes: &[String]) -> Result<Self> {
+        let declared =
+            toml::from_str::<Spec>(spec).context("experiment.toml")?.settings;
+        let mut values: BTreeMap<_, _> =
+            declared.iter().map(|(key, it)| (key.clone(), it.at(size))).collect();
+        for change in changes {
+            let (key, text) = change
+                .split_once('=')
+                .with_context(|| format!("--set takes KEY=VALUE, not {change:?}"))?;
+            let setting = declared.get(key).with_context(|| {
+                let known: Vec<_> = declared.keys().map(String::as_str).collect();
+                format!(
+                    "there is no setting {key:?}; the settings are {}",
+                    known.join(", ")
+                )
+            })?;
+            let value =
+                setting.parse(text).with_context(|| format!("setting {key}"))?;
+            values.insert(key.into(), value);
+        }
+        Ok(Self(values))
+    }
+
+    /// Panics unless `experiment.toml` declares `key` as a number.
+    pub fn get(&self, key: &str) -> usize {
+        match self.0.get(key) {
+            Some(Value::One(number)) => *number,
+            _ => panic!("experiment.toml declares no number called {key}"),
+        }
+    }
+
+    /// Panics unless `experiment.toml` declares `key` as a list.
+    pub fn list(&self, key: &str) -> Vec<usize> {
+        match self.0.get(key) {
+            Some(Value::List(numbers)) => numbers.clone(),
+            _ => panic!("experiment.toml declares no list called {key}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SPEC: &str = "
+        [settings]
+        trips = { default = 100, quick = 10, range = [1, 1000] }
+        sizes = { default = [1, 2], range = [1, 64] }";
+
+    fn resolve(size: &str, change: &str) -> Result<Settings> {
+        Settings::resolve(SPEC, size, &[change.into()])
+    }
+
+    #[test]
+    fn a_size_falls_back_to_the_default_and_a_change_beats_both() {
+        assert_eq!(resolve("quick", "sizes=1").unwrap().get("trips"), 10);
+        assert_eq!(resolve("full", "sizes=1").unwrap().get("trips"), 100);
+        assert_eq!(resolve("quick", "trips=7").unwrap().get("trips"), 7);
+    }
+
+    #[test]
+    fn a_list_is_sorted_and_names_each_case_once() {
+        assert_eq!(resolve("default", "sizes=8, 2,8").unwrap().list("sizes"), [2, 8]);
+    }
+
+    #[test]
+    fn a_bad_change_names_its_cause() {
+        for (change, cause) in [
+            ("trips", "KEY=VALUE"),
+            ("trip=1", "the settings are sizes, trips"),
+            ("trips=0", "from 1 to 1000"),
+            ("trips=1,2", "not a whole number"),
+            ("sizes=1,65", "from 1 to 64"),
+        ] {
+            let message = format!("{:#}", resolve("default", change).unwrap_err());
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}

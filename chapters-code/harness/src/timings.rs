@@ -1,0 +1,87 @@
+//! The distribution of many timed events, in constant memory.
+
+use crate::Sample;
+use hdrhistogram::Histogram;
+use std::time::Duration;
+
+const AN_HOUR_NS: u64 = 3_600_000_000_000;
+const PERCENTILES: [(&str, f64, u64); 4] =
+    [("p50", 0.5, 2), ("p90", 0.9, 10), ("p99", 0.99, 100), ("p999", 0.999, 1000)];
+
+/// Percentiles are right to three digits, and the mean is exact.
+pub struct Timings {
+    histogram: Histogram<u64>,
+    total: Duration,
+}
+
+impl Default for Timings {
+    fn default() -> Self {
+        Self { histogram: histogram(3), total: Duration::ZERO }
+    }
+}
+
+fn histogram(digits: u8) -> Histogram<u64> {
+    Histogram::new_with_max(AN_HOUR_NS, digits).expect("the bounds are valid")
+}
+
+impl Timings {
+    #[inline]
+    pub fn record(&mut self, elapsed: Duration) {
+        self.histogram.saturating_record(elapsed.as_nanos() as u64);
+        self.total += elapsed;
+    }
+
+    /// `NAME_mean_ns`, `NAME_min_ns`, `NAME_p50_ns` and so on, with a coarser histogram to draw.
+    pub fn sample(&self, name: &str) -> Sample {
+        let events = self.histogram.len();
+        let metric = |statistic| format!("{name}_{statistic}_ns");
+        let mut sample = Sample::of("events", events as f64)
+            .with(&metric("mean"), self.total.as_nanos() as f64 / events as f64)
+            .with(&metric("min"), self.histogram.min() as f64)
+            .with(&metric("max"), self.histogram.max() as f64);
+        for (label, quantile, needed) in PERCENTILES {
+            let value = self.histogram.value_at_quantile(quantile) as f64;
+            let reason = format!("this percentile needs at least {needed} events");
+            sample = sample.with_or(
+                &metric(label),
+                (events >= needed).then_some(value),
+                &reason,
+            );
+        }
+        let mut coarse = histogram(2);
+        coarse.add(&self.histogram).expect("the bounds are the same");
+        let buckets = coarse.iter_recorded();
+        sample.histogram =
+            buckets.map(|it| (it.value_iterated_to(), it.count_at_value())).collect();
+        sample
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn one_to(last: u64) -> Sample {
+        let mut timings = Timings::default();
+        (1..=last).for_each(|ns| timings.record(Duration::from_nanos(ns)));
+        timings.sample("t")
+    }
+
+    #[test]
+    fn statistics_of_a_known_distribution() {
+        let sample = one_to(1000);
+        for (name, expected) in
+            [("min", 1.0), ("p50", 500.0), ("p99", 990.0), ("mean", 500.5)]
+        {
+            assert_eq!(sample.metrics[&format!("t_{name}_ns")], expected, "{name}");
+        }
+        assert_eq!(sample.histogram.iter().map(|(_, count)| count).sum::<u64>(), 1000);
+    }
+
+    #[test]
+    fn too_few_events_give_no_tail() {
+        let sample = one_to(999);
+        assert!(!sample.metrics.contains_key("t_p999_ns"));
+        assert!(sample.missing["t_p999_ns"].contains("1000"));
+    }
+}
