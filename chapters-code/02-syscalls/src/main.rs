@@ -10,7 +10,8 @@ use std::process::ExitCode;
 
 fn main() -> Result<ExitCode> {
     // `syscalls --repeat RUNG N` is the program that the counters watch.
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let words = std::env::args_os().skip(1);
+    let arguments: Vec<_> = words.map(|it| it.to_string_lossy().into_owned()).collect();
     if let [flag, rung, n] = &arguments[..]
         && flag == "--repeat"
     {

@@ -1,0 +1,48 @@
+"""`ipcbook build` and `ipcbook serve`."""
+
+import os
+import re
+import socket
+
+from . import chapters, processes, summaries, tools
+from .project import LOCAL, REFERENCE, Problem, editions, unknown
+
+EDITION_VARIABLE = "IPCBOOK_EDITION"
+
+
+def build(edition: str) -> None:
+    environment = _prepare(edition)
+    status, output = processes.capture(["mdbook", "build"], env=environment)
+    if ours := re.findall(r"^error: (.*)", output, re.MULTILINE):
+        raise Problem("\nerror: ".join(ours))
+    # mdBook only warns of some faults, such as an HTML tag left open.
+    faults = re.findall(r"(?:WARN|ERROR)(?!.*was built against mdbook)", output)
+    if status != 0 or faults:
+        tools.say(output.strip())
+        raise Problem("mdBook found fault with the book; its own account is above")
+    print(
+        "The book is in target/book. Open index.html, or use `scripts/ipcbook serve`."
+    )
+
+
+def serve(edition: str, port: int) -> int:
+    if not 0 < port < 2**16:
+        raise Problem(f"--port takes a number from 1 to 65535, not {port}")
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise Problem(f"port {port}: {cause}; choose another with --port") from None
+    command = ["mdbook", "serve", "--hostname", "127.0.0.1", "--port", str(port)]
+    return processes.run(command, env=_prepare(edition))
+
+
+def _prepare(edition: str) -> dict[str, str]:
+    if edition not in (LOCAL, *editions()):
+        raise unknown("edition", edition, editions())
+    for chapter in chapters.every():
+        saved = edition != REFERENCE and chapter.result_path(edition).exists()
+        if saved and not summaries.load(chapter, edition):
+            summaries.save(chapter, edition)
+    tools.install_book_tools()
+    return {**os.environ, EDITION_VARIABLE: edition, "NO_COLOR": "1"}

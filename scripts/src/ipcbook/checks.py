@@ -1,0 +1,66 @@
+"""`ipcbook test`: every check, the quick ones first."""
+
+import os
+import shutil
+
+from . import chapters, processes, tools
+from .project import ROOT, Problem
+
+BROWSER_VARIABLE = "IPCBOOK_BROWSER"
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+
+
+def test() -> None:
+    tools.require_rust()
+    for component, verb in (("rustfmt", "fmt"), ("clippy", "clippy")):
+        if not processes.ask("cargo", verb, "--version"):
+            raise Problem(
+                f"{component} is missing; try `rustup component add {component}`"
+            )
+    tools.install_python_packages()
+    tools.install_python_packages("requirements-test.lock")
+    tools.install_book_tools()
+    _find_browser()
+
+    python, workspace = [str(tools.PYTHON), "-m"], ["--workspace", "--locked"]
+    checks = [
+        ["cargo", "fmt", "--all", "--check"],
+        [*python, "ruff", "format", "--check"],
+        [*python, "ruff", "check"],
+        [*python, "mypy", "scripts/src"],
+        # Every chapter has a report.py, so mypy has to meet them one at a time.
+        *([*python, "mypy", *_python_source(it)] for it in chapters.every()),
+        ["cargo", "clippy", *workspace, "--all-targets", "--", "-D", "warnings"],
+        ["cargo", "test", *workspace, "--quiet"],
+        [*python, "pytest"],
+    ]
+    failed = []
+    for command in checks:
+        title = " ".join(word for word in command if word not in python)
+        tools.say(f"\n== {title}")
+        if processes.run(command) != 0:
+            failed.append(title)
+    if failed:
+        raise Problem(f"these checks failed: {'; '.join(failed)}")
+    print("\nEvery check passed.")
+
+
+def _python_source(chapter: chapters.Chapter) -> list[str]:
+    paths = sorted(chapter.folder.glob("*.py"))
+    return [
+        str(it.relative_to(ROOT)) for it in paths if not it.name.startswith("test_")
+    ]
+
+
+def _find_browser() -> None:
+    """Prefers an installed Chromium. Failing that, Playwright downloads its own."""
+    if BROWSER_VARIABLE in os.environ:
+        return
+    if installed := next(filter(None, map(shutil.which, BROWSERS)), None):
+        os.environ[BROWSER_VARIABLE] = installed
+        return
+    os.environ["PLAYWRIGHT_BROWSERS_PATH"] = str(tools.TOOLS / "browsers")
+    tools.say("Chromium is not installed, so Playwright will fetch its own.")
+    install = ["-m", "playwright", "install", "--only-shell", "chromium"]
+    if processes.capture([tools.PYTHON, *install])[0] != 0:
+        tools.say("It could not. The browser tests will be skipped: install Chromium.")

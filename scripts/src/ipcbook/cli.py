@@ -1,0 +1,126 @@
+"""The command line."""
+
+import argparse
+import io
+import os
+import sys
+from typing import NoReturn
+
+from . import book, chapters, checks, doctor, preprocessor, run, terminal, tools
+from .project import LOCAL, REFERENCE, Problem, edition_name
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}; see `{self.prog} --help`\n")
+
+
+def parser() -> Parser:
+    top = Parser(prog="ipcbook", description="Measure this machine; remake the book.")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, about: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=about, description=about)
+
+    def edition(to: argparse.ArgumentParser, about: str, default: str | None) -> None:
+        to.add_argument(
+            "--edition", metavar="NAME", type=edition_name, default=default, help=about
+        )
+
+    def some_chapters(to: argparse.ArgumentParser) -> None:
+        about = "a slug or number (default: all)"
+        to.add_argument("chapters", nargs="*", metavar="CHAPTER", help=about)
+
+    it = command("run", "measure chapters; with none named, all, then build the book")
+    some_chapters(it)
+    edition(it, "where to keep the results (default: local)", LOCAL)
+    sizes = it.add_mutually_exclusive_group()
+    for size, about in (("quick", "a few seconds"), ("full", "the articles' sizes")):
+        sizes.add_argument(
+            f"--{size}", dest="size", action="store_const", const=size, help=about
+        )
+    it.add_argument("--cpus", metavar="A,B", help="the two CPUs to run on")
+    it.add_argument(
+        "--set",
+        metavar="KEY=VALUE",
+        action="append",
+        default=[],
+        help="change a setting (`list` shows them); may be repeated",
+    )
+
+    it = command("show", "print a chapter's saved results")
+    it.add_argument("chapter", metavar="CHAPTER", help="a slug or number")
+    edition(it, "default: local if it has the chapter, or else reference", None)
+    it.add_argument("--json", action="store_true", help="every value, for programs")
+
+    it = command("report", "remake summaries and figures from saved samples")
+    some_chapters(it)
+    edition(it, "default: every edition", None)
+
+    it = command("compare", "put two editions side by side")
+    it.add_argument("editions", nargs=2, metavar="EDITION", type=edition_name)
+
+    about = "the edition to show beside the reference (default: local)"
+    edition(command("build", "build the book in target/book"), about, LOCAL)
+    it = command("serve", "serve the book on this machine, reloading as it changes")
+    edition(it, about, LOCAL)
+    it.add_argument("--port", type=int, default=3000, help="default: 3000")
+
+    command("list", "list the chapters with their settings, time and needs")
+    command("doctor", "say what this machine can run, and why not")
+    command("test", "run every check, linters included")
+    return top
+
+
+def dispatch(words: list[str]) -> int:
+    if words[:1] == ["preprocess"]:  # mdBook calls this; people do not
+        return preprocessor.main(words[1:])
+    tools.extend_path()
+    asked, rest = parser().parse_known_args(words)
+    # argparse gives up on chapters named after an option, as in `run 1 --quick 2`.
+    if rest and ("chapters" not in asked or any(it.startswith("-") for it in rest)):
+        parser().error(f"unrecognised arguments: {' '.join(rest)}")
+    match asked.command:
+        case "run":
+            size = asked.size or "default"
+            run.run(asked.chapters + rest, asked.edition, size, asked.cpus, asked.set)
+        case "show":
+            chapter = chapters.find(asked.chapter)
+            nearest = LOCAL if chapter.result_path(LOCAL).exists() else REFERENCE
+            show = terminal.show_json if asked.json else terminal.show
+            show(chapter, asked.edition or nearest)
+        case "report":
+            run.report(asked.chapters + rest, asked.edition)
+        case "compare":
+            terminal.compare(*asked.editions)
+        case "build":
+            book.build(asked.edition)
+        case "serve":
+            return book.serve(asked.edition, asked.port)
+        case "list":
+            doctor.list_chapters()
+        case "doctor":
+            return doctor.doctor()
+        case "test":
+            checks.test()
+        case _:
+            parser().print_help()
+    return 0
+
+
+def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every locale has µ
+    try:
+        status = dispatch(sys.argv[1:])
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        tools.say("\nInterrupted. Every finished result is kept.")
+        return 130
+    except BrokenPipeError:  # as in `ipcbook show pipes | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (Problem, OSError) as problem:
+        tools.say(f"error: {problem}")
+        return 1

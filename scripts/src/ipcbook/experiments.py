@@ -1,0 +1,106 @@
+"""Builds a chapter's experiment, runs it, and gathers its samples into a result."""
+
+import json
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from . import machine, tools
+from .chapters import Chapter
+from .processes import ask, started
+from .progress import Progress
+from .project import ROOT, Json, Problem
+
+
+def build(chapter: Chapter) -> Path:
+    """Builds its benchmarks too, so that no compiler runs between measurements."""
+    targets = ["--bins", "--benches"] if (chapter.folder / "benches").exists() else []
+    cargo = ["cargo", "build", "--release", "--locked", "-p", chapter.slug, *targets]
+    cargo.append("--message-format=json-render-diagnostics")
+    output = tools.step(f"building {chapter.slug}", cargo)
+    messages = [json.loads(it) for it in output.splitlines() if it.startswith("{")]
+    for message in messages:
+        if message.get("executable") and message["target"]["name"] == chapter.slug:
+            return Path(message["executable"])
+    raise Problem(f"cargo built no program called {chapter.slug}")
+
+
+def measure(
+    chapter: Chapter, command: list[str], size: str, progress: Progress
+) -> Json:
+    record, code = machine.record(), _code_version()
+    when, start = datetime.now(UTC), time.monotonic()
+    with (
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors,
+        started([*command, "--json"], stdout=subprocess.PIPE, stderr=errors) as child,
+    ):
+        assert child.stdout
+        plan, cases = _gather(child.stdout, progress)
+        if child.wait() != 0:
+            errors.seek(0)
+            said = " ".join(errors.read().split()).removeprefix("error: ")
+            said = said or f"the experiment died (status {child.returncode})"
+            raise Problem(f"{chapter.slug}: {said}; earlier results are unchanged")
+    return {
+        "chapter": chapter.slug,
+        "measured": when.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "seconds": round(time.monotonic() - start, 1),
+        "size": size,
+        "settings": plan["settings"],
+        "code": code,
+        "machine": {**record, "cpus_used": machine.relation(plan["cpus"])},
+        "cases": cases,
+    }
+
+
+def _gather(lines: Iterable[str], progress: Progress) -> tuple[Json, Json]:
+    """The experiment prints its plan, then one line for each launch."""
+    events = (json.loads(line) for line in lines if line.endswith("\n"))
+    plan = next(events, None)
+    if plan is None:
+        return {}, {}
+    launches = plan["settings"]["launches"]
+    samples: dict[str, list[Json]] = {name: [] for name, _ in plan["cases"]}
+    skipped = {}
+    for event in events:
+        if "skipped" in event:
+            skipped[event["case"]] = event["skipped"]
+        else:
+            samples[event["case"]].append(event["sample"])
+        counts = [len(it) for name, it in samples.items() if name not in skipped]
+        progress.update(sum(counts), len(counts), launches)
+    return plan, {
+        name: {"method": method}
+        | ({"skipped": skipped[name]} if name in skipped else _merge(samples[name]))
+        for name, method in plan["cases"]
+    }
+
+
+def _merge(samples: list[Json]) -> Json:
+    missing: dict[str, str] = {}
+    histogram: Counter[int] = Counter()
+    for sample in samples:
+        missing |= sample.get("missing", {})
+        histogram.update(dict(sample.get("histogram", [])))
+    names = sorted({name for it in samples for name in it["metrics"]} | missing.keys())
+    return {
+        "metrics": {
+            name: [it["metrics"].get(name) for it in samples] for name in names
+        },
+        "missing": missing,
+        "histogram": sorted(histogram.items()),
+    }
+
+
+def _code_version() -> Json:
+    if not (ROOT / ".git").exists():
+        return {"commit": None, "modified": None}
+    code = ["chapters-code", "Cargo.toml", "Cargo.lock"]
+    return {
+        "commit": ask("git", "rev-parse", "HEAD") or None,
+        "modified": bool(ask("git", "status", "--porcelain", "--", *code)),
+    }

@@ -1,0 +1,106 @@
+"""The record of where a result was measured. It names neither the user nor the host."""
+
+import os
+import platform
+import re
+from pathlib import Path
+
+from .processes import ask
+from .project import Problem
+from .tools import version_of
+
+CPUS = Path("/sys/devices/system/cpu")
+CGROUPS = Path("/sys/fs/cgroup")
+
+
+def record() -> dict[str, str]:
+    """Text for people to read, so a later release can add fields freely."""
+    facts = dict(re.findall(r"^\s*([^:\n]+): +(.*)$", ask("lscpu"), re.MULTILINE))
+    cpuinfo = _read(Path("/proc/cpuinfo"))
+    model = re.search(r"^model name\s*: (.*)$", cpuinfo, re.MULTILINE)
+    cpu = model[1] if model else facts.get("Model name")
+    virtual = "unidentified" if " hypervisor" in cpuinfo else "none detected"
+    clock = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource")
+    return {
+        "cpu": cpu or ask("sysctl", "-n", "machdep.cpu.brand_string") or "unknown",
+        "architecture": platform.machine(),
+        "usable_cpus": str(len(usable_cpus())),
+        "cpu_quota": _quota(),
+        "kernel": f"{platform.system()} {_kernel_version()}",
+        "hypervisor": facts.get("Hypervisor vendor", virtual),
+        "clock_source": _read(clock) or "unknown",
+        "idle_driver": _read(CPUS / "cpuidle/current_driver") or "unknown",
+        "page_size": f"{os.sysconf('SC_PAGE_SIZE')} bytes",
+        "load": f"{os.getloadavg()[0]:.2f}",
+        "rust": version_of("rustc") or "not installed",
+        "python": platform.python_version(),
+    } | {
+        f"mitigation.{path.name}": _read(path)
+        for path in sorted(CPUS.glob("vulnerabilities/*"))
+    }
+
+
+def describe(machine: dict[str, str]) -> str:
+    """One line, for captions."""
+    cpu = re.sub(r"\((R|TM)\)| Processor| CPU", "", machine.get("cpu", "unknown CPU"))
+    hypervisor = machine.get("hypervisor", "none detected")
+    guest = "" if hypervisor == "none detected" else f", virtual machine ({hypervisor})"
+    return f"{cpu}{guest}, {machine.get('kernel', 'unknown kernel')}"
+
+
+def usable_cpus() -> list[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return sorted(os.sched_getaffinity(0))
+    return list(range(os.cpu_count() or 1))
+
+
+def check_pair(text: str) -> None:
+    match = re.fullmatch(r"\s*([0-9]{1,9})\s*,\s*([0-9]{1,9})\s*", text)
+    if not match or int(match[1]) == int(match[2]):
+        raise Problem(f"--cpus takes two different CPUs, such as 0,1, not {text!r}")
+    for cpu in map(int, match.groups()):
+        if cpu not in usable_cpus():
+            usable = ", ".join(map(str, usable_cpus()))
+            raise Problem(f"there is no usable CPU {cpu}; choose from {usable}")
+
+
+def relation(cpus: list[int]) -> str:
+    """How the CPUs of a run are related, as far as this kernel can see."""
+    if len(cpus) < 2:
+        return f"{cpus[0]} alone" if cpus else "not pinned"
+
+    def share(fact: str) -> bool:
+        first, second = (_read(CPUS / f"cpu{cpu}" / fact) for cpu in cpus)
+        return first != "" and first == second
+
+    kinds = {
+        "topology/thread_siblings_list": "hyperthreads of one core",
+        "cache/index3/shared_cpu_list": "two cores that share a level-3 cache",
+        "topology/physical_package_id": "two cores in one package",
+    }
+    shared = (kind for fact, kind in kinds.items() if share(fact))
+    return f"{cpus[0]} and {cpus[1]}, {next(shared, 'not known to share anything')}"
+
+
+def _kernel_version() -> str:
+    # What follows the number is free text, and can name whoever built the kernel.
+    return platform.release().split("-")[0]
+
+
+def _quota() -> str:
+    """The tightest limit on CPU time in this process's control group or above it."""
+    own = re.search(r"^0::/(.*)$", _read(Path("/proc/self/cgroup")), re.MULTILINE)
+    group = CGROUPS / (own[1] if own else "")
+    limits = [_read(folder / "cpu.max").split() for folder in (group, *group.parents)]
+    limits.append(
+        [_read(CGROUPS / f"cpu/cpu.cfs_{it}_us") for it in ("quota", "period")]
+    )
+    shares = [int(it[0]) / int(it[1]) for it in limits if it and it[0].isdigit()]
+    return f"{min(shares):g} CPUs" if shares else "none"
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text("utf-8", "replace").strip()
+    except OSError:
+        return ""

@@ -1,0 +1,179 @@
+"""The directives. Each is a method that returns what takes its place on the page."""
+
+from functools import cached_property
+from pathlib import Path
+
+from . import chapters, listings, machine, markup, published, summaries, tables
+from .chapters import Chapter
+from .project import LOCAL, REFERENCE, ROOT, Json, Problem, shown, unknown
+from .report import why_missing
+from .terminal import provenance
+from .units import duration, write
+
+
+class Page:
+    DIRECTIVES = (
+        *("about", "listing", "diagram", "const", "setting", "machine", "mitigations"),
+        *("value", "reference", "published", "table", "figure", "claim", "claims"),
+    )
+
+    def __init__(self, path: str, edition: str) -> None:
+        self.name, self.edition = Path(path).stem, edition
+        self.yours = "yours" if edition == LOCAL else edition
+
+    @cached_property
+    def chapter(self) -> Chapter:
+        if self.name not in (it.folder.name for it in chapters.every()):
+            raise Problem("results belong on a page named like a chapter's folder")
+        return chapters.find(self.name)
+
+    @cached_property
+    def editions(self) -> dict[str, Json]:
+        """The reader's summary if there is one, then the reference, by their labels."""
+        slug, found = self.chapter.slug, {}
+        for label, edition in {self.yours: self.edition, REFERENCE: REFERENCE}.items():
+            if summary := summaries.load(self.chapter, edition):
+                found[label] = {**summary, "edition": edition}
+            elif edition == REFERENCE and self.chapter.result_path(edition).exists():
+                raise Problem(
+                    "the reference summary or a figure is stale; "
+                    f"try `scripts/ipcbook report {slug}`"
+                )
+        if not found:
+            raise Problem(f"there are no results yet; try `scripts/ipcbook run {slug}`")
+        return found
+
+    @property
+    def summary(self) -> Json:
+        return next(iter(self.editions.values()))
+
+    def about(self) -> str:
+        """What the chapter needs, and whose numbers it shows."""
+        slug, cpus = self.chapter.slug, self.chapter.spec["cpus"]
+        seconds = duration([*self.editions.values()][-1]["seconds"])
+        lines = [
+            f"The experiment needs {cpus} CPU{'s' * (cpus > 1)} and about {seconds}."
+        ]
+        source = markup.text(provenance(self.summary))
+        if self.summary["edition"] != REFERENCE:
+            whose = f"<strong>your run</strong> ({markup.text(self.edition)})"
+            lines.append(f"The numbers on this page come from {whose}: {source}.")
+        else:
+            whose = "the <strong>reference machine</strong>"
+            lines.append(f"The numbers on this page come from {whose}: {source}.")
+            if (
+                self.edition != REFERENCE
+                and self.chapter.result_path(self.edition).exists()
+            ):
+                lines.append(
+                    "<strong>Your own results are out of date or damaged</strong>: "
+                    f"try <code>scripts/ipcbook report {slug}</code>."
+                )
+            else:
+                lines.append(
+                    f"<code>scripts/ipcbook run {slug}</code> makes them yours."
+                )
+        return f'<p class="about">{" ".join(lines)}</p>'
+
+    def listing(self, path: str, anchor: str | None = None) -> str:
+        """`path` starts from the chapter's folder, or with `/` from the project's."""
+        folder = ROOT if path.startswith("/") else self.chapter.folder
+        return listings.listing(folder / path.lstrip("/"), anchor)
+
+    def diagram(self, name: str) -> str:
+        path = ROOT / "figures" / "diagrams" / f"{name}.svg"
+        if not path.is_file():
+            raise Problem(f"there is no diagram {shown(path)}")
+        return markup.figure(path.read_text("utf-8"), name, "", [])
+
+    def const(self, *words: str) -> str:
+        """A number that no run can change: a definition, a limit, an example."""
+        return markup.number("const", " ".join(words), "a constant, not a measurement")
+
+    def setting(self, key: str) -> str:
+        if key not in self.chapter.spec["settings"]:
+            raise unknown("setting", key, self.chapter.spec["settings"])
+        setting = self.summary["settings"].get(key, [])
+        numbers = setting if isinstance(setting, list) else [setting]
+        words = ", ".join(write(it, "count") for it in numbers) or "(not recorded)"
+        return markup.number("value", words, f"the setting {key}")
+
+    def machine(self, field: str) -> str:
+        records = [it["machine"] for it in self.editions.values()]
+        if field not in records[-1]:
+            raise unknown("machine field", field, records[-1])
+        return markup.number("fact", records[0].get(field, "unknown"), field)
+
+    def mitigations(self) -> str:
+        """Those flaws that affect at least one of the machines shown."""
+        records = [it["machine"] for it in self.editions.values()]
+        keys = {key for it in records for key in it if key.startswith("mitigation.")}
+        rows = [
+            [key.partition(".")[2], *(it.get(key, "not reported") for it in records)]
+            for key in sorted(keys)
+            if key.endswith("meltdown")
+            or any(it.get(key, "Not affected") != "Not affected" for it in records)
+        ]
+        return markup.facts([["Flaw", *self.editions], *rows])
+
+    def value(self, name: str) -> str:
+        return self._value(name, self.editions)
+
+    def reference(self, name: str) -> str:
+        """The reference machine's value, whatever the reader has measured."""
+        return self._value(name, dict([[*self.editions.items()][-1]]))
+
+    def _value(self, name: str, editions: dict[str, Json]) -> str:
+        known = [k for it in editions.values() for k in [*it["values"], *it["missing"]]]
+        last = [*editions.values()][-1]
+        if name not in known and name.rpartition(".")[0] not in last["missing"]:
+            raise unknown("value", name, known)
+        cells = [tables.cell(it, name) for it in editions.values()]
+        about = [
+            f"{label}: {cell.text}" + (f" ({cell.detail})" if cell.detail else "")
+            if cell
+            else f"{label}: {why_missing(name, summary['missing'])}"
+            for (label, summary), cell in zip(editions.items(), cells, strict=True)
+        ]
+        words = cells[0].text if cells[0] else "[not measured]"
+        return markup.number("value", words, "; ".join([name, *about]))
+
+    def published(self, source: str, name: str) -> str:
+        article = _pick("published source", source, published.load(self.chapter))
+        value = _pick(f"figure from {source} called", name, article["values"])
+        about = f"{article['credit']}, on {article['machine']}"
+        return markup.number("const", write(value["value"], value["unit"]), about)
+
+    def table(self, name: str) -> str:
+        table = _pick("table", name, self.summary["tables"])
+        layout = tables.lay_out(table, self.editions, published.load(self.chapter))
+        return markup.table(table["caption"], layout)
+
+    def figure(self, name: str) -> str:
+        first, *others = (self._figure(name, it) for it in self.editions.values())
+        title = "The same figure from the reference machine"
+        return first + "".join(markup.folded(title, it) for it in others)
+
+    def _figure(self, name: str, summary: Json) -> str:
+        figure = _pick("figure", name, summary["figures"])
+        svg = self.chapter.figure_path(summary["edition"], name).read_text("utf-8")
+        notes = [f"Measured on: {machine.describe(summary['machine'])}."]
+        for reason in dict.fromkeys(figure["absent"].values()):
+            what = "; ".join(k for k, why in figure["absent"].items() if why == reason)
+            notes.append(f"Left out, because {reason}: {what}.")
+        whose = REFERENCE if summary["edition"] == REFERENCE else "yours"
+        prefix = f"{self.chapter.slug}-{name}-{whose}"
+        return markup.figure(svg, prefix, figure["caption"], notes)
+
+    def claim(self, name: str) -> str:
+        _pick("claim", name, self.summary["claims"])
+        return markup.claim(name, self.editions)
+
+    def claims(self) -> str:
+        return markup.claims(self.editions)
+
+
+def _pick(kind: str, name: str, choices: dict[str, Json]) -> Json:
+    if name not in choices:
+        raise unknown(kind, name, choices)
+    return choices[name]

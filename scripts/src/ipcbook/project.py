@@ -1,0 +1,65 @@
+"""Where things are kept, and the one kind of error that readers see."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[3]
+REFERENCE = "reference"
+LOCAL = "local"
+
+Json = dict[str, Any]
+
+
+class Problem(Exception):
+    """Something that the reader can put right. It is printed as one line."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> Problem:
+    choices = list(known)
+    if len(choices) > 20:
+        choices = difflib.get_close_matches(name, choices, cutoff=0)
+        return Problem(f"there is no {kind} {name!r}; nearest: {', '.join(choices)}")
+    hint = f"; choose from {', '.join(choices)}" if choices else ""
+    return Problem(f"there is no {kind} {name!r}{hint}")
+
+
+def edition_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise Problem(
+            f"{name!r} cannot name an edition: use up to 64 letters, digits, "
+            "dots, dashes and underscores, starting with a letter or digit"
+        )
+    # Some file systems ignore case.
+    if name != REFERENCE and name.lower() in (REFERENCE, "published", "diagrams"):
+        raise Problem(f"{name!r} cannot name an edition: the book uses that folder")
+    return name
+
+
+def editions() -> list[str]:
+    return sorted({path.parts[-3] for path in ROOT.glob("data/*/*/result.json")})
+
+
+def shown(path: Path) -> str:
+    """A path as it appears in messages."""
+    return os.path.relpath(path, ROOT)
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Whoever opens `path` finds the old text or the new, never part of either."""
+    content = text.encode()
+    if path.is_file() and path.read_bytes() == content:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        with part.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        part.replace(path)
+    finally:
+        part.unlink(missing_ok=True)

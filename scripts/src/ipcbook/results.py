@@ -1,0 +1,120 @@
+"""result.json: the samples of one run. It is the only file that cannot be remade."""
+
+import json
+from typing import Any
+
+from .chapters import Chapter
+from .project import REFERENCE, Json, Problem, replace_file, shown
+
+FORMAT = 1
+LARGEST_FILE = 64 * 2**20
+FIELDS = {
+    "chapter": str,
+    "measured": str,
+    "seconds": (int, float),
+    "size": str,
+    "settings": dict,
+    "code": dict,
+    "machine": dict,
+    "cases": dict,
+}
+
+
+def save(chapter: Chapter, edition: str, result: Json) -> None:
+    replace_file(chapter.result_path(edition), to_text({"format": FORMAT, **result}))
+
+
+def load(chapter: Chapter, edition: str) -> Json:
+    path = chapter.result_path(edition)
+    again = f"scripts/ipcbook run {chapter.slug} --edition {edition}"
+    if not path.exists():
+        raise Problem(
+            f"edition {edition!r} has no {chapter.slug} result; try `{again}`"
+        )
+    if path.stat().st_size > LARGEST_FILE:
+        raise Problem(f"{shown(path)} is larger than a result may be (64 MiB)")
+    try:
+        # Given bytes, json accepts the byte-order marks and UTF-16 that editors add.
+        result: Json = json.loads(path.read_bytes())
+        _require(isinstance(result, dict), "it is not a JSON object")
+        version = result.get("format")
+        if isinstance(version, int) and version > FORMAT:
+            raise Problem(
+                f"{shown(path)} has format {version}, but this copy of the book "
+                f"reads up to {FORMAT}; update the book"
+            )
+        _require(version == FORMAT, "it has no format number")
+        _check(result, chapter)
+    except (ValueError, RecursionError) as error:
+        cure = f"git restore {shown(path)}" if edition == REFERENCE else again
+        raise Problem(
+            f"{shown(path)} is damaged ({error}); `{cure}` replaces it"
+        ) from None
+    return result
+
+
+def to_text(document: Json) -> str:
+    """JSON with a line for each metric or value, which keeps diffs readable."""
+    return _layout(document, "") + "\n"
+
+
+def _layout(item: Any, indent: str) -> str:
+    line = json.dumps(item, ensure_ascii=False, allow_nan=False)
+    if not isinstance(item, dict) or len(line) < 100:
+        return line
+    inner = indent + " "
+    fields = (f"{inner}{json.dumps(k)}: {_layout(v, inner)}" for k, v in item.items())
+    return "{\n" + ",\n".join(fields) + f"\n{indent}}}"
+
+
+def _check(result: Json, chapter: Chapter) -> None:
+    for field, kind in FIELDS.items():
+        _require(isinstance(result.get(field), kind), f"{field!r} is missing or wrong")  # type: ignore[arg-type]
+    _require(result["chapter"] == chapter.slug, "it belongs to another chapter")
+    _require(_is_number(result["seconds"]), "'seconds' is not a number")
+    _require(_is_text(result["machine"]), "the machine record is not all text")
+    for key, setting in result["settings"].items():
+        numbers = setting if isinstance(setting, list) else [setting]
+        _require(all(map(_is_number, numbers)), f"setting {key!r} is not a number")
+    launches = result["settings"].get("launches")
+    _require(launches in range(1, 101), "the number of launches is missing or wrong")
+    _require(result["cases"], "it has no cases")
+    for name, case in result["cases"].items():
+        _require(_is_case(case, launches), f"case {name!r} is incomplete")
+
+
+def _is_case(case: Any, launches: int) -> bool:
+    match case:
+        case {"method": str(), "skipped": str(reason)}:
+            return bool(reason)
+        case {
+            "method": str(),
+            "metrics": dict(metrics),
+            "missing": dict(missing),
+            "histogram": list(buckets),
+        } if "skipped" not in case:
+            measured = [it for name, it in metrics.items() if not missing.get(name)]
+            return (
+                _is_text(missing)
+                and all(isinstance(it, list) for it in metrics.values())
+                and all(_are_numbers(it, launches) for it in measured)
+                and all(_are_numbers(it, 2) and it[1] > 0 for it in buckets)
+            )
+    return False
+
+
+def _is_text(record: Json) -> bool:
+    return all(isinstance(it, str) for it in record.values())
+
+
+def _is_number(item: Any) -> bool:
+    return type(item) in (int, float) and abs(item) < 1e30  # false for NaN too
+
+
+def _are_numbers(items: Any, count: int) -> bool:
+    return type(items) is list and len(items) == count and all(map(_is_number, items))
+
+
+def _require(condition: object, complaint: str) -> None:
+    if not condition:
+        raise ValueError(complaint)

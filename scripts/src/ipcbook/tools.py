@@ -1,0 +1,143 @@
+"""Set-up: each tool is installed in the project, at a pinned version, when needed."""
+
+import fcntl
+import importlib
+import os
+import re
+import shutil
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .chapters import read_toml
+from .processes import Words, ask, capture
+from .project import ROOT, Problem
+
+TOOLS = ROOT / ".tools"
+VENV = ROOT / ".venv"
+PYTHON = VENV / "bin" / "python"
+BOOK_TOOLS = {"mdbook": "0.5.4", "mdbook-katex": "0.10.0"}
+
+
+def extend_path() -> None:
+    """Ours come first. rustup's folder is last, for a shell that has not read it in."""
+    folders = [VENV / "bin", TOOLS / "bin", *os.get_exec_path()]
+    cargo_home = os.environ.get("CARGO_HOME") or os.path.expanduser("~/.cargo")
+    os.environ["PATH"] = os.pathsep.join(map(str, [*folders, Path(cargo_home, "bin")]))
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def rust_problem() -> str:
+    needed = read_toml(ROOT / "Cargo.toml")["workspace"]["package"]["rust-version"]
+    found = version_of("rustc")
+    if not found or not shutil.which("cargo"):
+        return f"Rust is not installed; rustup provides it (the book needs {needed})"
+    if [*map(int, found.split("."))] < [*map(int, needed.split("."))]:
+        return f"Rust {found} is too old: the book needs {needed}; try `rustup update`"
+    if not shutil.which("cc"):
+        return "there is no C linker (cc); install gcc, or Xcode's command-line tools"
+    return ""
+
+
+def require_rust() -> None:
+    if problem := rust_problem():
+        raise Problem(problem)
+
+
+def version_of(tool: str) -> str:
+    match = re.search(r"\d+\.\d+\.\d+", ask(tool, "--version"))
+    return match[0] if match else ""
+
+
+def step(doing: str, command: Words, **environment: str) -> str:
+    """Runs a step quietly. If it fails, the end of its output is the explanation."""
+    status, output = capture(command, env=os.environ | environment)
+    if status != 0:
+        say("\n".join(output.strip().splitlines()[-40:]))
+        raise Problem(f"{doing} failed; its own account is above")
+    return output
+
+
+def book_tools_needed() -> list[str]:
+    pins = BOOK_TOOLS.items()
+    return [
+        f"{tool}@{version}" for tool, version in pins if version_of(tool) != version
+    ]
+
+
+def install_book_tools() -> None:
+    with _one_at_a_time("cargo"):
+        if needed := book_tools_needed():
+            require_rust()
+            say(f"Compiling {' and '.join(needed)}. This takes minutes, but only once.")
+            command = ["cargo", "install", "--locked", "--force", "--root", str(TOOLS)]
+            step(
+                "installing mdBook",
+                [*command, "--target-dir", TOOLS / "build", *needed],
+                # A book this size does not repay the wait for an optimised mdBook.
+                CARGO_PROFILE_RELEASE_OPT_LEVEL="0",
+                CARGO_PROFILE_RELEASE_LTO="off",
+                CARGO_PROFILE_RELEASE_CODEGEN_UNITS="16",
+            )
+            shutil.rmtree(TOOLS / "build")
+
+
+def python_packages_ready(lock: str = "requirements.lock") -> bool:
+    stamp = VENV / lock
+    return stamp.exists() and stamp.read_text("utf-8") == _stamp(lock)
+
+
+def install_python_packages(lock: str = "requirements.lock") -> None:
+    with _one_at_a_time("pip"):
+        if python_packages_ready(lock):
+            return
+        say(f"Installing the Python packages in {lock}.")
+        if not _venv_is_ours():
+            if capture([sys.executable, "-m", "venv", "--clear", VENV])[0] != 0:
+                raise Problem(
+                    "Python could not make a virtual environment; "
+                    "on Debian and Ubuntu, install python3-venv"
+                )
+            (VENV / "made-by").write_text(_interpreter(), "utf-8")
+        pip = ["-m", "pip", "install", "--no-compile", "--no-deps", "-r", lock]
+        step("installing Python packages", [PYTHON, *pip])
+        (VENV / lock).write_text(_stamp(lock), "utf-8")
+
+
+def use_python_packages() -> None:
+    """Lets this process import the pinned packages."""
+    install_python_packages()
+    places = {"base": str(VENV), "platbase": str(VENV)}
+    packages = sysconfig.get_path("purelib", "venv", places)
+    if packages not in sys.path:
+        sys.path.insert(1, packages)
+        importlib.invalidate_caches()
+    os.environ["MPLCONFIGDIR"] = str(TOOLS / "matplotlib")
+    os.environ["MPLBACKEND"] = "svg"
+
+
+def _interpreter() -> str:
+    # A virtual environment survives neither another Python nor being moved.
+    return f"{sys.base_prefix} {sys.version} {VENV.resolve()}\n"
+
+
+def _venv_is_ours() -> bool:
+    made_by = VENV / "made-by"
+    return made_by.exists() and made_by.read_text("utf-8") == _interpreter()
+
+
+def _stamp(lock: str) -> str:
+    return _interpreter() + (ROOT / lock).read_text("utf-8")
+
+
+@contextmanager
+def _one_at_a_time(name: str) -> Iterator[None]:
+    TOOLS.mkdir(exist_ok=True)
+    with (TOOLS / f"{name}.lock").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield

@@ -1,0 +1,102 @@
+"""The built book in a real browser, with no network."""
+
+import os
+import socket
+import subprocess
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+from playwright.sync_api import Error, sync_playwright
+
+from support import CHAPTERS, add_edition, command, succeed, wait_for
+
+each_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda it: it.slug)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    named = os.environ.get("IPCBOOK_BROWSER")
+    with sync_playwright() as playwright:
+        try:
+            yield playwright.chromium.launch(executable_path=named)
+        except Error:
+            if named:
+                raise
+            pytest.skip("no Chromium would start; install it, or set IPCBOOK_BROWSER")
+
+
+@pytest.fixture(scope="module")
+def site(shared_clone):
+    add_edition(shared_clone, "local")
+    succeed("build", root=shared_clone)
+    return shared_clone / "target/book"
+
+
+@pytest.fixture
+def visit(browser, site):
+    contexts, complaints = [], []
+
+    def visit(chapter, **options):
+        contexts.append(browser.new_context(offline=True, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: complaints.append(error))
+        page.on("requestfailed", lambda request: complaints.append(request.url))
+        page.goto((site / f"{chapter.folder.name}.html").as_uri())
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert complaints == []
+
+
+@each_chapter
+def test_mathematics_and_figures_show_offline(visit, chapter):
+    page = visit(chapter)
+    prose = page.locator("main p").all_inner_texts()
+    assert not [it for it in prose if any(mark in it for mark in ("$", "\\", "{{"))]
+    formulas = page.locator("math[display=block]").all()
+    assert formulas and all(it.bounding_box()["height"] > 10 for it in formulas)
+    for fraction in page.locator("mfrac").all():
+        above, below = (it.bounding_box() for it in fraction.locator("> *").all())
+        assert above["y"] < below["y"]
+    figures = page.locator("main > figure > svg").all()
+    assert len(figures) >= 3
+    for figure in figures:
+        assert figure.bounding_box()["height"] > 100
+        assert len(figure.get_attribute("aria-label")) > 40
+        assert figure.locator("text").count() > 3
+    ids = page.evaluate("[...document.querySelectorAll('main [id]')].map(it => it.id)")
+    assert len(ids) == len(set(ids))
+
+
+@each_chapter
+def test_figures_follow_a_dark_theme_and_fit_a_phone(visit, chapter):
+    page = visit(chapter, color_scheme="dark", viewport={"width": 375, "height": 700})
+    ink = page.evaluate("getComputedStyle(document.querySelector('main')).color")
+    fills = "all => all.map(it => getComputedStyle(it).fill)"
+    assert set(page.locator("main text").evaluate_all(fills)) == {ink}
+    content = "document.querySelector('.content')"
+    assert page.evaluate(f"{content}.scrollWidth <= {content}.clientWidth")
+
+
+def test_serve_reloads_when_a_result_arrives(clone):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+
+    def page():
+        try:
+            url = f"http://127.0.0.1:{port}/03-pipes.html"
+            return build_opener(ProxyHandler({})).open(url, timeout=5).read().decode()
+        except OSError:
+            return ""
+
+    with subprocess.Popen(command("serve", "--port", port, root=clone)) as server:
+        try:
+            wait_for(lambda: "<strong>reference machine</strong>" in page())
+            add_edition(clone, "local")
+            succeed("report", "--edition", "local", root=clone)
+            wait_for(lambda: "<strong>your run</strong>" in page())
+        finally:
+            server.kill()
+    wait_for(lambda: not page())

@@ -1,0 +1,89 @@
+"""A small run of every experiment and benchmark. Counts are checked; times are not."""
+
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+
+from ipcbook import results
+from ipcbook.project import ROOT
+from ipcbook.report import NOT_IN_RUN
+from support import CHAPTERS, command, shown, succeed
+
+SMALL = ("--quick", "--set", "launches=1")
+COUNTS = {
+    "clocks": {"clusters.events": 1024},
+    "syscalls": {
+        "ptrace.function.calls": 0,
+        "ptrace.null.calls": 1,
+        "ptrace.pipe.calls": 2,
+        "strace.pipe.calls": 2,
+        "proc.null.calls": 0,
+        "proc.dev_null.calls": 1,
+    },
+    "pipes": {"same_cpu.calls": 4, "cross_cpu.calls": 4, "fifo.same_cpu.calls": 4},
+    "sockets": {
+        "tcp.same_cpu.calls": 4,
+        "split.nagle.writes": 3,
+        "split.gathered.writes": 2,
+        "limit.udp.largest": 65507,
+        "limit.udp.discarded": 90,
+        "burst.unix_slow.lost": 0,
+    },
+}
+# A test machine may lack these. Any other reason for a skip is a fault.
+EXCUSES = ("strace", "perf", "ptrace", "two CPUs", "the largest")
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda it: it.slug)
+def test_a_small_run(chapter, edition):
+    printed = succeed("run", chapter.slug, *SMALL, "--edition", edition)
+    assert chapter.spec["title"] in printed
+
+    cases = results.load(chapter, edition)["cases"]
+    skipped = {name: it["skipped"] for name, it in cases.items() if "skipped" in it}
+    assert [it for it in skipped.values() if not any(e in it for e in EXCUSES)] == []
+    values = shown(chapter.slug, edition)["values"]
+    for name, count in COUNTS[chapter.slug].items():
+        if name.rpartition(".")[0] not in skipped:
+            assert values[name]["value"] == count, name
+
+    saved = chapter.summary_path(edition).read_text("utf-8")
+    assert NOT_IN_RUN not in saved
+    assert str(ROOT) not in saved and f'"{socket.gethostname()}"' not in saved
+    succeed("report", "--edition", edition)
+    assert chapter.summary_path(edition).read_text("utf-8") == saved
+
+
+def test_every_datagram_is_accounted_for(edition):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("it needs two CPUs")
+    succeed("run", "sockets", *SMALL, "--set", "sizes=65508", "--edition", edition)
+    summary = shown("sockets", edition)
+    assert summary["claims"]["all_accounted_for"] == "holds"
+    assert "65507 bytes" in summary["missing"]["size.udp.65508"]
+
+
+def test_one_cpu_skips_what_needs_two(edition):
+    one = {min(os.sched_getaffinity(0))}
+    subprocess.run(
+        command("run", "pipes", *SMALL, "--edition", edition),
+        preexec_fn=lambda: os.sched_setaffinity(0, one),
+        check=True,
+    )
+    summary = shown("pipes", edition)
+    assert "two CPUs" in summary["missing"]["cross_cpu"]
+    assert summary["claims"]["two_cpus_are_slower"] == "untestable"
+    assert summary["claims"]["four_calls"] == "holds"
+
+
+def test_an_experiment_runs_alone_and_skips_a_missing_tool(tmp_path):
+    subprocess.run(["cargo", "build", "--release", "-p", "pipes"], cwd=ROOT, check=True)
+    target = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
+    program = shutil.copy(target / "release/pipes", tmp_path)
+    table = subprocess.check_output(
+        [program, *SMALL], env={"PATH": tmp_path}, text=True
+    )
+    assert "rtt_mean_ns" in table and "skipped: perf is not installed" in table
