@@ -10,11 +10,14 @@ UNITS = (
 )
 MEASUREMENT = re.compile(rf"(?<![\w.])\d[\d,.]*[\s-]*(?:{UNITS})(?!\w)")
 EXEMPT = re.compile(r"^(`{3,}).*?^\1|`[^`\n]+`|\{\{#.*?\}\}|\]\(.*?\)", re.S | re.M)
+FORMULA = re.compile(r"\$\$.*?\$\$|\$[^$\n]+\$", re.S)
 DISGUISES = re.compile(r"\\(?:text|mathrm)|\\[,;! ]|&nbsp;|[{}$*_~]")
 
 
 def typed_measurements(markdown):
-    prose = DISGUISES.sub("", EXEMPT.sub("…", markdown))
+    # In a formula, a bare letter after a number is a variable and not a unit.
+    prose = FORMULA.sub(lambda it: re.sub(r"(?<=\d)(?=\w)", "·", it[0]), markdown)
+    prose = DISGUISES.sub("", EXEMPT.sub("…", prose))
     return MEASUREMENT.findall(re.sub(r"\\mu *", "µ", prose))
 
 

@@ -94,6 +94,10 @@ def test_a_typed_measurement_is_caught(prose):
 def test_no_link_is_dead(clone):
     succeed("build", root=clone)
     assert dead_links(clone / "target/book") == []
+    for page in set(clone.glob("book/**/*.md")) - {clone / "book/SUMMARY.md"}:
+        assert (
+            (clone / "target" / page.relative_to(clone)).with_suffix(".html").exists()
+        )
     links = re.findall(r"\]\((?!http)(.*?)\)", (ROOT / "README.md").read_text("utf-8"))
     assert links and all((ROOT / link).exists() for link in links)
 

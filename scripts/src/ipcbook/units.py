@@ -27,7 +27,7 @@ def write(value: float, unit: str) -> str:
     if unit == "bytes":
         return _size(round(value))
     if unit == "count":
-        return f"{value:,.0f}" if abs(value) >= 100 else _digits(value)
+        return f"{value:,.0f}" if abs(value) >= 100 else _digits(round(value, 3))
     value, names = float(f"{value:.3g}"), STEPS[unit]
     step = sum(abs(value) >= 1000**power for power in range(1, len(names)))
     return f"{_digits(value / 1000**step)} {names[step]}"
