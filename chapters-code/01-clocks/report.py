@@ -45,6 +45,8 @@ def survey(r: Report) -> None:
         otherwise="The clock source cannot be read from user space, so the library "
         "makes a system call too. Some virtual machines are like this.",
     )
+    for state in ("busy", "asleep"):
+        r.value(f"{state}_tick_ns", 1e9 / r[f"calibration.{state}"])
     r.claim(
         "steady_counter",
         "The CPU's counter keeps its rate, within 1%, while the process sleeps.",
@@ -57,12 +59,12 @@ def survey(r: Report) -> None:
 
 def each_or_batch(r: Report) -> None:
     batch, each = r.sweep("length.{}.batch"), r.sweep("length.{}.each_mean")
-    model = {rounds: time + r["empty.time_mean"] for rounds, time in batch.items()}
+    model = {passes: time + r["empty.time_mean"] for passes, time in batch.items()}
     r.figure(
         "lengths",
         "Work of many lengths, timed both ways. Bars span the interval over launches.",
         charts.lines(
-            Axis("rounds of mixing", "count"),
+            Axis("passes of mixing", "count"),
             Axis("time for one call", "ns"),
             {"batch": batch, "each call timed": each, "model": model},
         ),
@@ -89,8 +91,8 @@ def each_or_batch(r: Report) -> None:
 def pitfalls(r: Report) -> None:
     r.claim(
         "deleted",
-        "Work whose result is unused appears to be at least ten times as fast.",
-        r["optimiser.deleted"] / r["optimiser.kept"],
+        "Work whose result is unused seems to take under a tenth of the time.",
+        r.value("deleted_fraction", r["optimiser.deleted"] / r["optimiser.kept"]),
         below=0.1,
         otherwise="The compiler kept the loop. Was this built without --release?",
     )
@@ -124,6 +126,7 @@ def pitfalls(r: Report) -> None:
             2 * r["spread.standard_error"],
         ),
     )
+    r.value("launch_range_fraction", r["spread.mean"].span())
     r.value("traced_clock_ratio", r["traced.monotonic.read"] / r["monotonic.read"])
     r.claim(
         "observer",

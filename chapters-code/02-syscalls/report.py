@@ -53,7 +53,7 @@ def ladder(r: Report) -> None:
 def counts(r: Report) -> None:
     r.table(
         "counts",
-        "System calls in one operation, by four independent counters.",
+        "System calls in one operation, by four counters.",
         r.grid(RUNGS, COUNTERS),
     )
     r.claim(
@@ -70,7 +70,7 @@ def counts(r: Report) -> None:
         )
         r.claim(
             f"{tool}_agrees",
-            f"Our tracer's count differs from {tool}'s on no rung.",
+            f"Our tracer and {tool} agree on every rung: their largest gap is zero.",
             r.value(f"{tool}_gap", largest(*gaps)),
             exactly=0,
             otherwise="Something made calls of its own: a preloaded library, perhaps.",
@@ -96,10 +96,7 @@ def batches(r: Report) -> None:
             {"pipe": measured, "model": model},
         ),
     )
-    r.value("break_even", fixed / each)
-    r.value(
-        "worst_fit_fraction", largest(*(abs(model[n] / measured[n] - 1) for n in model))
-    )
+    r.value("model_128_ns", fixed / 128 + each)
     r.claim(
         "batching",
         "A batch of 256 makes each message more than twenty times cheaper.",

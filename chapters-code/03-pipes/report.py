@@ -81,6 +81,7 @@ def bill(r: Report) -> None:
         trip = r[f"{place}.rtt_p50"]
         r.value(f"{place}.handover_ns", (trip - r["alone.rtt_p50"]) / 2)
         r.value(f"{place}.handovers_ns", trip - r["alone.rtt_p50"])
+        r.value(f"{place}.to_alone_ratio", trip / r["alone.rtt_p50"])
         r.value(f"{place}.entry_share_fraction", entry / trip)
     parts = {
         "entry and exit": "entry",
@@ -122,7 +123,10 @@ def sizes(r: Report) -> None:
     r.claim(
         "small_is_flat",
         "On one CPU, 1,024 times the bytes take less than 1.5 times as long.",
-        r["size.same_cpu.1024.rtt_p50"] / r["size.same_cpu.1.rtt_p50"],
+        r.value(
+            "kibibyte_ratio",
+            r["size.same_cpu.1024.rtt_p50"] / r["size.same_cpu.1.rtt_p50"],
+        ),
         below=1.5,
         otherwise="Copying is slow here, or calls and switches are unusually cheap.",
     )
@@ -149,8 +153,8 @@ def capacity(r: Report) -> None:
     )
     r.claim(
         "deadlock",
-        "Writing a 1.2 MB request before reading any reply jams both processes.",
-        r["deadlock.accepted"] / r["deadlock.offered"],
+        "Writing a 1.2 MB request before reading any reply jams with only part sent.",
+        r.value("accepted_fraction", r["deadlock.accepted"] / r["deadlock.offered"]),
         below=1,
         otherwise="Two pipes hold the whole request here. A larger one would jam.",
     )

@@ -32,12 +32,15 @@ def round_trips(r: Report) -> None:
     )
     r.table(
         "transports",
-        "Round trips, each timed, with readers that sleep: medians by placement, the "
-        "mean when unpinned, and CPU time for a trip across two CPUs.",
-        r.grid(
-            TRANSPORTS,
-            medians | {"unpinned": "{}.unpinned.rtt_mean", "CPU": "{}.cross_cpu.cpu"},
-        ),
+        "Round trips, each timed, with readers that sleep: medians by placement, and "
+        "CPU time for a trip across two CPUs.",
+        r.grid(TRANSPORTS, medians | {"CPU time": "{}.cross_cpu.cpu"}),
+    )
+    unpinned = {it: TRANSPORTS[it] for it in ("Pipe", "TCP", "TCP, no delay", "UDP")}
+    r.table(
+        "unpinned",
+        "Mean round trips, placed by the scheduler, as the ping-pong article had them.",
+        r.grid(unpinned, {"round trip": "{}.unpinned.rtt_mean"}),
     )
     r.claim(
         "tcp_does_more",
@@ -63,6 +66,8 @@ def model(r: Report) -> None:
     for name in sockets.values():
         predicted = r.value(f"{name}.model_ns", r[f"{name}.alone.rtt_p50"] + handovers)
         r.value(f"{name}.error_fraction", predicted / r[f"{name}.same_cpu.rtt_p50"] - 1)
+    across = r["pipe.cross_cpu.rtt_p50"] - r["pipe.alone.rtt_p50"]
+    r.value("tcp.cross_model_ns", r["tcp.alone.rtt_p50"] + across)
     columns = {
         "predicted": "{}.model",
         "measured": "{}.same_cpu.rtt_p50",

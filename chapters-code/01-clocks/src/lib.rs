@@ -5,13 +5,13 @@ use std::hint::black_box;
 use std::time::Instant;
 
 /// The length of the operation that the pitfalls and the three benchmark tools share.
-pub const ROUNDS: usize = 16;
+pub const PASSES: usize = 16;
 
 // ANCHOR: mix
-/// Work of any length. Each round needs the result of the one before.
+/// Work of any length. Each pass needs the result of the one before.
 #[inline]
-pub fn mix(mut x: u64, rounds: usize) -> u64 {
-    for _ in 0..rounds {
+pub fn mix(mut x: u64, passes: usize) -> u64 {
+    for _ in 0..passes {
         x = (x ^ (x >> 29)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
     x
@@ -47,10 +47,10 @@ pub fn warm_batch<T>(events: usize, mut event: impl FnMut() -> T) -> f64 {
 }
 
 /// Calls of [`mix`] that cannot overlap, because each starts from the last one's result.
-pub fn chained(rounds: usize) -> impl FnMut() -> u64 {
+pub fn chained(passes: usize) -> impl FnMut() -> u64 {
     let mut x = black_box(1);
     move || {
-        x = mix(x, black_box(rounds));
+        x = mix(x, black_box(passes));
         x
     }
 }
@@ -58,7 +58,7 @@ pub fn chained(rounds: usize) -> impl FnMut() -> u64 {
 /// One call of [`mix`] that needs nothing from the call before: how benchmarks are usually written.
 #[inline]
 pub fn independent() -> u64 {
-    mix(black_box(1), black_box(ROUNDS))
+    mix(black_box(1), black_box(PASSES))
 }
 
 #[cfg(test)]

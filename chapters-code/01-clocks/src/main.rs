@@ -6,7 +6,7 @@ mod survey;
 mod tools;
 
 use anyhow::Result;
-use clocks::{ROUNDS, chained, independent, time_each, warm_batch};
+use clocks::{PASSES, chained, independent, time_each, warm_batch};
 use harness::{Case, Placement::Alone, Sample, Settings};
 use nix::time::ClockId;
 use std::process::ExitCode;
@@ -60,23 +60,23 @@ fn cases(settings: &Settings) -> Vec<Case> {
             Ok(Sample::of("time_ns", warm_batch(n, independent)))
         }),
         case("harness.chained", BATCH, |n| {
-            Ok(Sample::of("time_ns", warm_batch(n, chained(ROUNDS))))
+            Ok(Sample::of("time_ns", warm_batch(n, chained(PASSES))))
         }),
         Case::new("divan", "median of batch means", Alone, tools::divan)
             .with_bench("clocks", "by_divan"),
         Case::new("criterion", "slope over growing batches", Alone, tools::criterion)
             .with_bench("clocks", "by_criterion"),
     ];
-    for rounds in settings.list("rounds") {
-        let events = (reads * ROUNDS / rounds.max(ROUNDS)).max(100);
+    for passes in settings.list("passes") {
+        let events = (reads * PASSES / passes.max(PASSES)).max(100);
         let both_ways = move |_: &_| {
-            let batch = warm_batch(events, chained(rounds));
-            Ok(time_each(events, chained(rounds))
+            let batch = warm_batch(events, chained(passes));
+            Ok(time_each(events, chained(passes))
                 .sample("each")
                 .with("batch_ns", batch))
         };
         cases.push(Case::new(
-            format!("length.{rounds}"),
+            format!("length.{passes}"),
             "timed both ways",
             Alone,
             both_ways,

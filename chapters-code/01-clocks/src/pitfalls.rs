@@ -1,7 +1,7 @@
 //! Wrong ways to measure, each beside a right one.
 
 use crate::counter;
-use clocks::{ROUNDS, chained, mix, time_batch, time_each, warm_batch};
+use clocks::{PASSES, chained, mix, time_batch, time_each, warm_batch};
 use harness::Sample;
 use std::hint::black_box;
 use std::time::Instant;
@@ -10,11 +10,11 @@ use std::time::Instant;
 pub fn deleted_work(events: usize) -> Sample {
     let start = Instant::now();
     for event in 0..events {
-        mix(event as u64, ROUNDS); // nobody uses the result
+        mix(event as u64, PASSES); // nobody uses the result
     }
     let deleted = start.elapsed().as_nanos() as f64 / events as f64;
 
-    let kept = time_batch(events, || mix(black_box(1), ROUNDS));
+    let kept = time_batch(events, || mix(black_box(1), PASSES));
     Sample::of("deleted_ns", deleted).with("kept_ns", kept)
 }
 // ANCHOR_END: deleted
@@ -53,8 +53,8 @@ pub fn spread_within(events: usize) -> Sample {
 }
 
 /// What the counter says that one call of `mix` took, with each call started on an idle core.
-pub fn by_counter(events: usize, rounds: usize, read: impl Fn() -> u64) -> f64 {
-    let mut work = chained(rounds);
+pub fn by_counter(events: usize, passes: usize, read: impl Fn() -> u64) -> f64 {
+    let mut work = chained(passes);
     let mut ticks = 0;
     for _ in 0..events {
         counter::fenced(); // let the previous call finish
@@ -66,7 +66,7 @@ pub fn by_counter(events: usize, rounds: usize, read: impl Fn() -> u64) -> f64 {
 }
 
 pub fn no_fences(events: usize) -> Sample {
-    Sample::of("batch_ns", warm_batch(events, chained(ROUNDS)))
-        .with("fenced_ns", by_counter(events, ROUNDS, counter::fenced))
-        .with("unfenced_ns", by_counter(events, ROUNDS, counter::unfenced))
+    Sample::of("batch_ns", warm_batch(events, chained(PASSES)))
+        .with("fenced_ns", by_counter(events, PASSES, counter::fenced))
+        .with("unfenced_ns", by_counter(events, PASSES, counter::unfenced))
 }

@@ -3,7 +3,7 @@
 use crate::ladder::MESSAGE;
 use anyhow::{Result, ensure};
 use clocks::{time_batch, warm_batch};
-use harness::Sample;
+use harness::{Sample, unavailable};
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use std::io::{Read, Write};
 
@@ -12,6 +12,11 @@ pub fn batched(batch: usize, writes: usize) -> Result<Sample> {
     let (mut reader, mut writer) = std::io::pipe()?;
     // Nobody else will empty this pipe, so a batch that does not fit must fail, not wait.
     fcntl(&writer, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+    let room = writer.write(&vec![0; batch * MESSAGE])?;
+    reader.read_exact(&mut vec![0; room])?;
+    if room < batch * MESSAGE {
+        return Err(unavailable(format!("a pipe here holds only {room} bytes")));
+    }
     // ANCHOR: batched
     let sent: Vec<u8> = (0..batch * MESSAGE).map(|i| i as u8).collect();
     let mut received = vec![0; sent.len()];

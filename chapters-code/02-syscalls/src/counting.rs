@@ -1,4 +1,4 @@
-//! Four independent counts of the system calls that one operation makes.
+//! Four counts of the system calls that one operation makes.
 
 use crate::ladder::climb;
 use anyhow::{Context, Result};

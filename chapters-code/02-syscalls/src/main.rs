@@ -46,7 +46,7 @@ fn cases(settings: &Settings) -> Vec<Case> {
             format!("batch.{batch}"),
             "batch mean",
             Alone,
-            move |_| batching::batched(batch, calls / 4),
+            move |_| batching::batched(batch, calls / 4 / (1 + batch / 128)),
         ));
     }
     cases.push(Case::new("unchecked", "batch mean", Alone, move |_| {

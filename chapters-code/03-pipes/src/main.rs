@@ -45,7 +45,7 @@ fn cases(settings: &Settings) -> Vec<Case> {
         }),
         Case::new(
             "alone",
-            "four calls, each four timed; never waits",
+            "four calls, timed together; never waits",
             Alone,
             move |_| echo.measure_alone(Link::pipes()?),
         ),

@@ -1,9 +1,9 @@
 //! How large a datagram may be, found by asking.
 
-use crate::transport::Transport;
 use anyhow::Result;
 use harness::{Sample, unavailable};
 use nix::libc::{EMSGSIZE, ENOBUFS};
+use sockets::Transport;
 use std::io::{Read, Write};
 
 const CEILING: usize = 1 << 24;
@@ -52,7 +52,7 @@ pub fn measure(transport: Transport) -> Result<Sample> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::transport::UDP;
+    use sockets::UDP;
 
     #[test]
     fn the_limit_is_exact_and_is_reported() {

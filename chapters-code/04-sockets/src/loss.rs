@@ -1,12 +1,12 @@
 //! A burst of numbered datagrams, with the sender, the receiver and the kernel each counting.
 
 use crate::Role;
-use crate::transport::Transport;
 use anyhow::{Result, ensure};
 use harness::{Launch, Peer, Sample};
 use nix::poll::{PollFd, PollFlags, poll};
 use pipes::{End, Link};
 use serde::{Deserialize, Serialize};
+use sockets::Transport;
 use std::io::{Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;

@@ -3,7 +3,6 @@
 mod limits;
 mod loss;
 mod nagle;
-mod transport;
 
 use harness::Placement::{Alone, CrossCpu, SameCpu, Unpinned};
 use harness::{Case, Settings};
@@ -11,9 +10,9 @@ use loss::Receiver;
 use pipes::{Echo, End, ping};
 use serde::{Deserialize, Serialize};
 use serde_json::to_value;
+use sockets::*;
 use std::process::ExitCode;
 use std::time::Duration;
-use transport::*;
 
 const ROUND_TRIP: &str = "round trip, each timed; sleeps";
 
@@ -45,7 +44,7 @@ fn round_trips(settings: &Settings) -> Vec<Case> {
         [PIPE, UNIX_STREAM, UNIX_ONE_WAY, UNIX_DATAGRAM, TCP, TCP_NODELAY, UDP]
     {
         let (name, method) =
-            (transport.name, "four calls, each four timed; never waits");
+            (transport.name, "four calls, timed together; never waits");
         cases.push(Case::new(format!("{name}.alone"), method, Alone, move |_| {
             echo.measure_alone(transport.connect()?)
         }));

@@ -1,5 +1,6 @@
 //! A case, and what a launch does with one.
 
+use crate::artifact::Artifact;
 use crate::cpu::{self, Placement, Seats};
 use crate::{Sample, Settings};
 use anyhow::{Context, Result};
@@ -15,7 +16,8 @@ pub struct Case {
     pub(crate) method: String,
     pub(crate) placement: Placement,
     pub(crate) wrapper: &'static [&'static str],
-    pub(crate) bench: Option<[&'static str; 2]>,
+    pub(crate) spins: bool,
+    pub(crate) artifact: Option<Artifact>,
     measure: Box<Measure>,
 }
 
@@ -28,7 +30,15 @@ impl Case {
         measure: impl Fn(&Launch) -> Result<Sample> + 'static,
     ) -> Self {
         let (name, method, measure) = (name.into(), method.into(), Box::new(measure));
-        Self { name, method, placement, wrapper: &[], bench: None, measure }
+        Self {
+            name,
+            method,
+            placement,
+            wrapper: &[],
+            spins: false,
+            artifact: None,
+            measure,
+        }
     }
 
     /// Starts each launch through another program, such as strace.
@@ -38,7 +48,18 @@ impl Case {
 
     /// Builds a benchmark before any measuring starts, for [`Launch::bench`].
     pub fn with_bench(self, package: &'static str, target: &'static str) -> Self {
-        Self { bench: Some([package, target]), ..self }
+        Self { artifact: Some(Artifact::Bench { package, target }), ..self }
+    }
+
+    /// Builds a package's shared library in the same way, for [`Launch::artifact`].
+    pub fn with_library(self, package: &'static str) -> Self {
+        Self { artifact: Some(Artifact::Library { package }), ..self }
+    }
+
+    /// Marks a case that keeps two CPUs busy. Under a smaller CPU quota it is skipped,
+    /// since it would only measure the throttling.
+    pub fn spinning(self) -> Self {
+        Self { spins: true, ..self }
     }
 }
 
@@ -63,7 +84,7 @@ pub fn unavailable(reason: impl ToString) -> anyhow::Error {
 pub(crate) struct Order {
     pub case: String,
     pub seats: Seats,
-    pub bench: Option<PathBuf>,
+    pub artifact: Option<PathBuf>,
 }
 
 /// What a launch answers.
@@ -97,10 +118,29 @@ impl Launch {
 
     /// The benchmark named in [`Case::with_bench`], started as `cargo bench` starts it.
     pub fn bench(&self) -> Result<Command> {
-        let mut command =
-            Command::new(self.order.bench.as_ref().context("no benchmark")?);
+        let mut command = Command::new(self.artifact()?);
         command.arg("--bench");
         Ok(command)
+    }
+
+    /// For a thread that stands in for a peer: calling this moves it to the peer's CPU.
+    pub fn peer_seat(&self) -> impl FnOnce() -> Result<()> + Send + use<> {
+        let seat = self.order.seats.peer;
+        move || cpu::pin(seat)
+    }
+
+    /// The file that was built for this case.
+    pub fn artifact(&self) -> Result<&Path> {
+        self.order
+            .artifact
+            .as_deref()
+            .context("this case asked for nothing to be built")
+    }
+
+    /// A name for one shared-memory segment or message queue, removed like `scratch`.
+    pub fn private_name(&self) -> Result<String> {
+        let path = PathBuf::from(std::env::var_os(SCRATCH).context("no supervisor")?);
+        Ok(format!("/{}", path.file_name().unwrap_or_default().to_string_lossy()))
     }
 }
 

@@ -119,7 +119,7 @@ fn core_of(cpu: usize) -> Option<String> {
     std::fs::read_to_string(path).ok()
 }
 
-/// Keeps this process, and any that it starts later, on one CPU.
+/// Keeps this thread, and whatever it starts later, on one CPU.
 pub fn pin(cpu: Option<usize>) -> Result<()> {
     match cpu {
         Some(cpu) => {
@@ -149,7 +149,7 @@ mod affinity {
     pub fn set(cpus: &[usize]) -> Result<()> {
         let mut mask = CpuSet::new();
         cpus.iter().try_for_each(|&cpu| mask.set(cpu))?;
-        sched_setaffinity(Pid::this(), &mask)
+        sched_setaffinity(Pid::from_raw(0), &mask) // zero is the calling thread
     }
 }
 

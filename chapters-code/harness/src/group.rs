@@ -12,8 +12,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 // The kernel sends HUP to an orphaned group that has a paused member. `kill 0` means "my group".
-const JANITOR: &str =
-    r#"trap '' HUP; read _; [ ! -d "$1" ] || rm -rf "$1"; kill -s KILL 0"#;
+const JANITOR: &str = r#"
+    trap '' HUP; read _
+    for it in "$1" "/dev/shm/${1##*/}" "/dev/mqueue/${1##*/}"; do
+        [ ! -e "$it" ] || rm -rf "$it"
+    done
+    kill -s KILL 0"#;
 
 pub struct Group {
     janitor: Child,

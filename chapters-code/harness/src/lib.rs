@@ -6,10 +6,11 @@
 //! - a *launch*: a fresh copy that measures one case once and prints a [`Sample`];
 //! - a [`Peer`]: another fresh copy, started by a launch that needs someone to talk to.
 
-mod bench;
+mod artifact;
 mod case;
 mod cpu;
 mod group;
+mod inherited;
 mod meter;
 mod options;
 mod output;
@@ -22,6 +23,7 @@ mod tool;
 
 pub use case::{Case, Launch, unavailable};
 pub use cpu::Placement;
+pub use inherited::Inherited;
 pub use meter::{Meter, Usage};
 pub use peer::{Peer, serve_if_peer};
 pub use sample::Sample;

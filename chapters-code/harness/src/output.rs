@@ -113,5 +113,5 @@ fn print_metrics(out: &mut impl Write, samples: &[Sample]) -> Result<()> {
     for (name, reason) in &samples[0].missing {
         writeln!(out, "  {name:<28}not measured: {reason}")?;
     }
-    Ok(())
+    Ok(write!(out, "{}", samples[0].text)?)
 }

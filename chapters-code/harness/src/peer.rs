@@ -47,6 +47,10 @@ impl Peer {
         Ok(peer)
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// Waits for the peer to finish its role, and returns what the role returned.
     pub fn finish<Report: DeserializeOwned>(mut self) -> Result<Report> {
         serde_json::from_str(&self.next_line()?).context("reading the peer's report")

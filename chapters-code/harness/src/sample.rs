@@ -14,6 +14,9 @@ pub struct Sample {
     /// Pairs of nanoseconds and how many events took that long.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub histogram: Vec<(u64, u64)>,
+    /// Something to show as it is, such as a disassembly.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub text: String,
 }
 
 impl Sample {

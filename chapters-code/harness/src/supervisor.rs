@@ -5,7 +5,7 @@ use crate::cpu::Cpus;
 use crate::group::Group;
 use crate::options::Options;
 use crate::output::Output;
-use crate::{Settings, bench, tool};
+use crate::{Settings, tool, unavailable};
 use anyhow::{Context, Result, bail, ensure};
 use std::io::{ErrorKind, read_to_string};
 use std::os::{fd::OwnedFd, unix::net::UnixStream};
@@ -55,8 +55,12 @@ fn prepare(case: &Case, cpus: &Cpus) -> Result<Order> {
     if let [wrapper, arguments @ ..] = case.wrapper {
         tool::run_tool(Command::new(wrapper).args(arguments).arg("true"))?;
     }
-    let bench = case.bench.map(bench::build).transpose()?;
-    Ok(Order { case: case.name.clone(), seats, bench })
+    // This count allows for both the affinity mask and the control group's quota.
+    if case.spins && std::thread::available_parallelism()?.get() < 2 {
+        return Err(unavailable("it keeps two CPUs busy and may not use that much"));
+    }
+    let artifact = case.artifact.map(|artifact| artifact.build()).transpose()?;
+    Ok(Order { case: case.name.clone(), seats, artifact })
 }
 
 fn launch(

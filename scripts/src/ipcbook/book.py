@@ -5,7 +5,7 @@ import re
 import socket
 
 from . import chapters, processes, summaries, tools
-from .project import LOCAL, REFERENCE, Problem, editions, unknown
+from .project import LOCAL, REFERENCE, ROOT, Problem, editions, unknown
 
 EDITION_VARIABLE = "IPCBOOK_EDITION"
 
@@ -34,12 +34,18 @@ def serve(edition: str, port: int) -> int:
         cause = os.strerror(error.errno or 0).lower()
         raise Problem(f"port {port}: {cause}; choose another with --port") from None
     command = ["mdbook", "serve", "--hostname", "127.0.0.1", "--port", str(port)]
+    # A folder of its own, so that a build does not pull the pages from under it.
+    command += ["--dest-dir", f"target/serve-{port}"]
     return processes.run(command, env=_prepare(edition))
 
 
 def _prepare(edition: str) -> dict[str, str]:
     if edition not in (LOCAL, *editions()):
         raise unknown("edition", edition, editions())
+    contents = (ROOT / "book" / "SUMMARY.md").read_text("utf-8")
+    for page in sorted(ROOT.glob("book/[0-9][0-9]-*.md")):
+        if page.name not in contents:
+            raise Problem(f"book/SUMMARY.md does not list {page.name}")
     for chapter in chapters.every():
         saved = edition != REFERENCE and chapter.result_path(edition).exists()
         if saved and not summaries.load(chapter, edition):

@@ -30,6 +30,9 @@ class Chapter:
         for key in ("title", "cpus", "settings"):
             if key not in spec:
                 raise Problem(f"{shown(path)} does not give {key!r}")
+        for key in ("launches", "deadline"):
+            if key not in spec["settings"]:
+                raise Problem(f"{shown(path)} does not declare the setting {key!r}")
         return spec
 
     def result_path(self, edition: str) -> Path:

@@ -79,7 +79,8 @@ def dispatch(words: list[str]) -> int:
     asked, rest = parser().parse_known_args(words)
     # argparse gives up on chapters named after an option, as in `run 1 --quick 2`.
     if rest and ("chapters" not in asked or any(it.startswith("-") for it in rest)):
-        parser().error(f"unrecognised arguments: {' '.join(rest)}")
+        name = " ".join(filter(None, ["ipcbook", asked.command]))
+        Parser(prog=name).error(f"unrecognised arguments: {' '.join(rest)}")
     match asked.command:
         case "run":
             size = asked.size or "default"

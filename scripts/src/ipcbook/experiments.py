@@ -17,7 +17,10 @@ from .project import ROOT, Json, Problem
 
 
 def build(chapter: Chapter) -> Path:
-    """Builds its benchmarks too, so that no compiler runs between measurements."""
+    """Builds its libraries and benchmarks too, so that a failure shows at once."""
+    for library in chapter.spec.get("libraries", []):
+        command = ["cargo", "build", "--release", "--locked", "-p", library, "--lib"]
+        tools.step(f"building {library}", command)
     targets = ["--bins", "--benches"] if (chapter.folder / "benches").exists() else []
     cargo = ["cargo", "build", "--release", "--locked", "-p", chapter.slug, *targets]
     cargo.append("--message-format=json-render-diagnostics")
@@ -93,7 +96,7 @@ def _merge(samples: list[Json]) -> Json:
         },
         "missing": missing,
         "histogram": sorted(histogram.items()),
-    }
+    } | ({"text": samples[0]["text"]} if samples and "text" in samples[0] else {})
 
 
 def _code_version() -> Json:

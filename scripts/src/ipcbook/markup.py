@@ -9,7 +9,7 @@ from .tables import Cell, Layout
 
 def text(words: str) -> str:
     """Results can come from anyone, so their words are never HTML or Markdown."""
-    escaped = escape(" ".join(words.split()))
+    escaped = escape(re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", words))
     return re.sub(r"[*_`\[\]\\|~]", lambda mark: f"&#{ord(mark[0])};", escaped)
 
 
@@ -43,6 +43,11 @@ def figure(svg: str, prefix: str, caption: str, notes: list[str]) -> str:
     svg = re.sub(r'( id="|href="#|url\(#)', rf"\g<1>{prefix}-", " ".join(svg.split()))
     caption = f"<figcaption>{text(caption)}</figcaption>" if caption else ""
     return f'<figure class="drawing">{svg}{caption}{_notes(notes)}</figure>'
+
+
+def verbatim(lines: str) -> str:
+    code = escape(lines.rstrip()).replace("\r", "").replace("\n", "&#10;")
+    return f'<pre><code class="language-text">{code}</code></pre>'
 
 
 def folded(summary: str, html: str) -> str:

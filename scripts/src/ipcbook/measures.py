@@ -41,6 +41,11 @@ class Measure:
             dropped += 1
         return ordered[dropped], ordered[n - 1 - dropped]
 
+    def span(self) -> Measure:
+        """From the lowest launch to the highest, as a share of the median."""
+        ends = max(self.launches, default=0) - min(self.launches, default=0)
+        return combine("span({})", "fraction", lambda _: ends / self.median, self)
+
     def __add__(self, other: Measure | float) -> Measure:
         return combine("({} + {})", self.unit, operator.add, self, other)
 

@@ -15,6 +15,7 @@ class Page:
     DIRECTIVES = (
         *("about", "listing", "diagram", "const", "setting", "machine", "mitigations"),
         *("value", "reference", "published", "table", "figure", "claim", "claims"),
+        "output",
     )
 
     def __init__(self, path: str, edition: str) -> None:
@@ -56,7 +57,8 @@ class Page:
         ]
         source = markup.text(provenance(self.summary))
         if self.summary["edition"] != REFERENCE:
-            whose = f"<strong>your run</strong> ({markup.text(self.edition)})"
+            named = f"the edition {markup.text(self.edition)}"
+            whose = f"<strong>{'your run' if self.edition == LOCAL else named}</strong>"
             lines.append(f"The numbers on this page come from {whose}: {source}.")
         else:
             whose = "the <strong>reference machine</strong>"
@@ -124,10 +126,10 @@ class Page:
         return self._value(name, dict([[*self.editions.items()][-1]]))
 
     def _value(self, name: str, editions: dict[str, Json]) -> str:
-        known = [k for it in editions.values() for k in [*it["values"], *it["missing"]]]
+        known = {k for it in editions.values() for k in it["values"] | it["missing"]}
         last = [*editions.values()][-1]
         if name not in known and name.rpartition(".")[0] not in last["missing"]:
-            raise unknown("value", name, known)
+            raise unknown("value", name, sorted(known))
         cells = [tables.cell(it, name) for it in editions.values()]
         about = [
             f"{label}: {cell.text}" + (f" ({cell.detail})" if cell.detail else "")
@@ -164,6 +166,18 @@ class Page:
         whose = REFERENCE if summary["edition"] == REFERENCE else "yours"
         prefix = f"{self.chapter.slug}-{name}-{whose}"
         return markup.figure(svg, prefix, figure["caption"], notes)
+
+    def output(self, case: str) -> str:
+        """Text that the experiment produced, such as a disassembly."""
+        if case in self.summary["texts"]:
+            return markup.verbatim(self.summary["texts"][case])
+        if not any(
+            case in it["texts"] | it["missing"] for it in self.editions.values()
+        ):
+            raise unknown("output", case, self.summary["texts"])
+        return markup.verbatim(
+            f"Not made: {why_missing(case, self.summary['missing'])}."
+        )
 
     def claim(self, name: str) -> str:
         _pick("claim", name, self.summary["claims"])

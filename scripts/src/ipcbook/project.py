@@ -10,6 +10,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[3]
 REFERENCE = "reference"
 LOCAL = "local"
+EDITION = re.compile(r"\w[\w.-]{0,63}")
 
 Json = dict[str, Any]
 
@@ -28,7 +29,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> Problem:
 
 
 def edition_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+    if not EDITION.fullmatch(name):
         raise Problem(
             f"{name!r} cannot name an edition: use up to 64 letters, digits, "
             "dots, dashes and underscores, starting with a letter or digit"
@@ -40,7 +41,8 @@ def edition_name(name: str) -> str:
 
 
 def editions() -> list[str]:
-    return sorted({path.parts[-3] for path in ROOT.glob("data/*/*/result.json")})
+    folders = {path.parts[-3] for path in ROOT.glob("data/*/*/result.json")}
+    return sorted(filter(EDITION.fullmatch, folders))
 
 
 def shown(path: Path) -> str:

@@ -10,13 +10,13 @@ from .measures import Measure
 from .project import Json
 from .units import split_unit
 
-NOT_IN_RUN = "this run did not include it"
+NOT_IN_RUN = "this run did not include"
 
 
 def why_missing(name: str, reasons: dict[str, str]) -> str:
     """The reason recorded for a value, or else for the case that it belongs to."""
     case = name.rpartition(".")[0]
-    return reasons.get(name) or reasons.get(case) or NOT_IN_RUN
+    return reasons.get(name) or reasons.get(case) or f"{NOT_IN_RUN} {name}"
 
 
 class Report:

@@ -4,11 +4,20 @@ import json
 from typing import Any
 
 from .chapters import Chapter
-from .project import REFERENCE, Json, Problem, replace_file, shown
+from .project import (
+    LOCAL,
+    REFERENCE,
+    Json,
+    Problem,
+    editions,
+    replace_file,
+    shown,
+    unknown,
+)
 
 FORMAT = 1
 LARGEST_FILE = 64 * 2**20
-FIELDS = {
+FIELDS: dict[str, type | tuple[type, ...]] = {
     "chapter": str,
     "measured": str,
     "seconds": (int, float),
@@ -28,9 +37,11 @@ def load(chapter: Chapter, edition: str) -> Json:
     path = chapter.result_path(edition)
     again = f"scripts/ipcbook run {chapter.slug} --edition {edition}"
     if not path.exists():
-        raise Problem(
-            f"edition {edition!r} has no {chapter.slug} result; try `{again}`"
-        )
+        if edition not in (LOCAL, *editions()):
+            raise Problem(
+                f"{unknown('edition', edition, editions())} ({shown(path)} is absent)"
+            )
+        raise Problem(f"there is no {shown(path)}; `{again}` would make it")
     if path.stat().st_size > LARGEST_FILE:
         raise Problem(f"{shown(path)} is larger than a result may be (64 MiB)")
     try:
@@ -44,12 +55,15 @@ def load(chapter: Chapter, edition: str) -> Json:
                 f"reads up to {FORMAT}; update the book"
             )
         _require(version == FORMAT, "it has no format number")
-        _check(result, chapter)
+        _check(result)
     except (ValueError, RecursionError) as error:
-        cure = f"git restore {shown(path)}" if edition == REFERENCE else again
+        cures = {REFERENCE: f"try `git restore {shown(path)}`", LOCAL: f"try `{again}`"}
+        cure = cures.get(edition, "copy it again, or delete it")
+        raise Problem(f"{shown(path)} is damaged ({error}); {cure}") from None
+    if (other := result["chapter"]) != chapter.slug:
         raise Problem(
-            f"{shown(path)} is damaged ({error}); `{cure}` replaces it"
-        ) from None
+            f"{shown(path)} belongs in the folder of another chapter, {other!r}"
+        )
     return result
 
 
@@ -67,17 +81,16 @@ def _layout(item: Any, indent: str) -> str:
     return "{\n" + ",\n".join(fields) + f"\n{indent}}}"
 
 
-def _check(result: Json, chapter: Chapter) -> None:
+def _check(result: Json) -> None:
     for field, kind in FIELDS.items():
-        _require(isinstance(result.get(field), kind), f"{field!r} is missing or wrong")  # type: ignore[arg-type]
-    _require(result["chapter"] == chapter.slug, "it belongs to another chapter")
+        _require(isinstance(result.get(field), kind), f"{field!r} is missing or wrong")
     _require(_is_number(result["seconds"]), "'seconds' is not a number")
     _require(_is_text(result["machine"]), "the machine record is not all text")
     for key, setting in result["settings"].items():
         numbers = setting if isinstance(setting, list) else [setting]
         _require(all(map(_is_number, numbers)), f"setting {key!r} is not a number")
     launches = result["settings"].get("launches")
-    _require(launches in range(1, 101), "the number of launches is missing or wrong")
+    _require(type(launches) is int and launches > 0, "'launches' is missing or wrong")
     _require(result["cases"], "it has no cases")
     for name, case in result["cases"].items():
         _require(_is_case(case, launches), f"case {name!r} is incomplete")
@@ -96,6 +109,7 @@ def _is_case(case: Any, launches: int) -> bool:
             measured = [it for name, it in metrics.items() if not missing.get(name)]
             return (
                 _is_text(missing)
+                and isinstance(case.get("text", ""), str)
                 and all(isinstance(it, list) for it in metrics.values())
                 and all(_are_numbers(it, launches) for it in measured)
                 and all(_are_numbers(it, 2) and it[1] > 0 for it in buckets)

@@ -31,6 +31,8 @@ def run(
             result = experiments.measure(chapter, command, size, progress)
         finally:
             progress.clear()
+        if chapter.result_path(edition).exists():
+            tools.say(f"This replaces the earlier result in the edition {edition}.")
         results.save(chapter, edition, result)
         summaries.save(chapter, edition)
         terminal.show(chapter, edition)
@@ -58,7 +60,9 @@ def _set_up(chosen: list[Chapter]) -> dict[Chapter, str]:
     Thread(target=install, daemon=True).start()  # a daemon does not hold up Ctrl-C
     programs = {}
     for chapter in chosen:
-        tools.say(f"Building {chapter.slug}.")
+        tools.say(
+            f"Building {chapter.slug}. The first time, this can take a minute or two."
+        )
         programs[chapter] = str(experiments.build(chapter))
     installed.result()
     return programs

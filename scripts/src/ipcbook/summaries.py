@@ -77,6 +77,7 @@ def _summarise(chapter: Chapter, edition: str) -> tuple[Json, Report]:
             name: {"caption": caption, "absent": chart.absent}
             for name, (caption, chart) in report.figures.items()
         },
+        "texts": {k: it["text"] for k, it in report.cases.items() if it.get("text")},
         "values": {name: _value(it) for name, it in report.values.items()},
         "missing": report.missing,
     }
