@@ -29,10 +29,11 @@ from support import CHAPTERS, add_edition, ipcbook, refusal, shown, succeed
         ("run pipes --quick --full", "not allowed with"),
         ("run pipes --edition ../up", "cannot name an edition"),
         ("run pipes --edition Published", "the book uses that folder"),
-        ("show pipes --edition absent", "has no pipes result"),
+        ("show pipes --edition absent", "no edition 'absent'"),
         ("compare reference absent", "no edition 'absent'"),
         ("build --edition absent", "no edition 'absent'"),
         ("serve --port 70000", "from 1 to 65535"),
+        ("run pipes --quik", "see `ipcbook run --help`"),
         ("measure", "invalid choice"),
     ],
 )

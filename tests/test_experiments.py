@@ -32,9 +32,28 @@ COUNTS = {
         "limit.udp.discarded": 90,
         "burst.unix_slow.lost": 0,
     },
+    "wakeups": {
+        "flat.same_cpu.pipe.sleep.calls": 4,
+        "flat.cross_cpu.memory.spin.calls": 0,
+        "eventfd.same_cpu.calls": 4,
+        "epoll.256.events": 400,
+    },
+    "shm-locks": {
+        "killed.plain.acquired": 0,
+        "killed.robust.acquired": 1,
+        "killed.robust.missing_before": 10,
+        "killed.robust.missing_after": 0,
+        "leak.owner.left_behind": 1,
+        "leak.unlinked.left_behind": 0,
+        "no_room.refused": 1,
+        "no_room.bus_errors": 1,
+    },
+    "ring": {"traced.calls": 0, "disassembly.system_calls": 0},
+    "ticks": {f"{route}.verified": 22_000 for route in ("socket", "single", "batched")},
 }
 # A test machine may lack these. Any other reason for a skip is a fault.
-EXCUSES = ("strace", "perf", "ptrace", "two CPUs", "the largest")
+EXCUSES = ("strace", "perf", "ptrace", "objdump", "unshare", "io_uring")
+EXCUSES += ("two CPUs", "the largest")
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda it: it.slug)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import uuid
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -94,3 +95,23 @@ def test_a_runner_that_is_killed(running, fatal):
         os.kill(pid, signal.SIGSTOP)  # so that nothing can end merely by finishing
         runner.send_signal(fatal)
         assert runner.wait(timeout=20) == -fatal
+
+
+@pytest.mark.parametrize(
+    ("chapter", "setting", "role"),
+    [("shm-locks", "trips=1000000", "Answer"), ("ticks", "messages=5000000", "socket")],
+)
+def test_killing_the_runner_leaves_no_segment_and_no_python(
+    edition, chapter, setting, role
+):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("it needs two CPUs")
+    mark, before = uuid.uuid4().hex, set(Path("/dev/shm").glob("ipcbook-*"))
+    words = command("run", chapter, "--edition", edition, "--set", setting)
+    with subprocess.Popen(words, env=os.environ | {"IPCBOOK_TEST": mark}) as runner:
+        try:
+            wait_for(lambda: any(role in it for it in marked(mark).values()), 900)
+        finally:
+            runner.kill()
+    wait_for(lambda: not marked(mark), seconds=20)
+    assert set(Path("/dev/shm").glob("ipcbook-*")) <= before

@@ -1,0 +1,223 @@
+"""Chapter 5's tables, figures and claims."""
+
+from ipcbook import Measure, Report, charts, largest, smallest
+from ipcbook.charts import Axis
+
+TRANSPORTS = {"Pipe": "pipe", "Shared memory": "memory"}
+WAITS = {
+    "spin": "spin",
+    "yield": "yield",
+    "spin, then sleep": "hybrid",
+    "sleep": "sleep",
+}
+CELLS = {
+    f"{transport}, {wait}": f"{t}.{w}"
+    for transport, t in TRANSPORTS.items()
+    for wait, w in WAITS.items()
+}
+BELLS = {
+    "Futex": "flat.PLACE.memory.sleep",
+    "POSIX semaphore": "semaphore.PLACE",
+    "eventfd": "eventfd.PLACE",
+    "Signal": "signal.PLACE",
+    "POSIX message queue": "queue.PLACE",
+    "io_uring, on pipes": "io_uring.PLACE",
+    "Pipe": "flat.PLACE.pipe.sleep",
+}
+TRIP = Axis("median round trip", "ns")
+
+# System calls that a trip must wait for, in the order of WAITS. On one CPU that is all
+# of them. On two, a failed look overlaps the peer's work, and a yield is half over.
+CALLS = {
+    "cross_cpu": {"pipe": [4, 5, 4, 4], "memory": [0, 1, 0, 4]},
+    "same_cpu": {"pipe": [4, 8, 8, 4], "memory": [0, 2, 4, 4]},
+}
+FITTED = {
+    "cross_cpu.memory.spin",
+    "cross_cpu.pipe.spin",
+    "cross_cpu.pipe.sleep",
+    "same_cpu.pipe.sleep",
+}
+
+
+def report(r: Report) -> None:
+    flat_out(r)
+    with_gaps(r)
+    model(r)
+    survey(r)
+
+
+def flat_out(r: Report) -> None:
+    for place, title in (("cross_cpu", "two CPUs"), ("same_cpu", "one CPU")):
+        columns = {
+            "median": f"flat.{place}.{{}}.rtt_p50",
+            "CPU time": f"flat.{place}.{{}}.cpu",
+            "switches": f"flat.{place}.{{}}.switches",
+        }
+        r.table(place, f"A round trip on {title}, flat out.", r.grid(CELLS, columns))
+
+    def across(cell: str) -> Measure:
+        return r[f"flat.cross_cpu.{cell}.rtt_p50"]
+
+    r.claim(
+        "polled_pipe",
+        "Across two CPUs, a sleeping pipe takes over twice as long as a spinning one.",
+        r.value("pipe_sleep_ratio", across("pipe.sleep") / across("pipe.spin")),
+        above=2,
+        otherwise="Waking a CPU is cheap here, or calls are so dear that they hide it.",
+    )
+    r.claim(
+        "waiting_beats_transport",
+        "A spinning pipe is faster than shared memory that sleeps.",
+        across("pipe.spin") / across("memory.sleep"),
+        below=1,
+        otherwise="Replies may come before the reader is asleep: see the switches.",
+    )
+    r.claim(
+        "spinning_on_one_cpu",
+        "On one CPU, spinning is more than twenty times slower than sleeping.",
+        r["flat.same_cpu.memory.spin.rtt_p50"]
+        / r["flat.same_cpu.memory.sleep.rtt_p50"],
+        above=20,
+        otherwise="Time slices are unusually short here, or the pinning had no effect.",
+    )
+
+
+def with_gaps(r: Report) -> None:
+    paces = {
+        "flat out": "flat.cross_cpu.{}.rtt_p50",
+        "gaps": "gaps.cross_cpu.{}.rtt_p50",
+    }
+    r.figure(
+        "gaps",
+        "Two CPUs, flat out and with idle gaps. Bars span the interval.",
+        charts.dots(TRIP, r.grid(CELLS, paces)),
+    )
+    columns = {
+        "two CPUs": "gaps.cross_cpu.{}.rtt_p50",
+        "CPUs busy": "gaps.cross_cpu.{}.busy_cpus",
+        "switches": "gaps.cross_cpu.{}.switches",
+        "one CPU": "gaps.same_cpu.{}.rtt_p50",
+    }
+    r.table(
+        "gaps",
+        "With idle gaps, each trip timed: the median across two CPUs, what that uses, "
+        "and the median on one CPU. The asker's own nap is one of the switches.",
+        r.grid(CELLS, columns),
+    )
+    hybrid = "cross_cpu.memory.hybrid.rtt_p50"
+    r.claim(
+        "flat_out_flatters",
+        "With gaps, spin-then-sleep takes over five times as long as it does flat out.",
+        r.value("hybrid_gap_ratio", r[f"gaps.{hybrid}"] / r[f"flat.{hybrid}"]),
+        above=5,
+        otherwise="The gap is shorter than the spin, or waking is very cheap here.",
+    )
+    r.claim(
+        "spinning_burns",
+        "With gaps, spinning keeps more than nine tenths of a CPU busy.",
+        r["gaps.cross_cpu.memory.spin.busy_cpus"],
+        above=0.9,
+        otherwise="Something else was competing for the spinner's CPU.",
+    )
+
+
+def model(r: Report) -> None:
+    toll = r["null_call.time"]
+    spin = 1000 * r.settings.get("spin_us", 0)
+    copies = {
+        "cross_cpu.memory": r["flat.cross_cpu.memory.spin.rtt_p50"],
+        "cross_cpu.pipe": r["flat.cross_cpu.pipe.spin.rtt_p50"] - 4 * toll,
+        "same_cpu.memory": r["memory.alone.rtt"],
+        "same_cpu.pipe": r["pipe.alone.rtt"] - 4 * toll,
+    }
+    for place, by_transport in CALLS.items():
+        asleep = r[f"flat.{place}.pipe.sleep.rtt_p50"]
+        wake = r.value(
+            f"{place}.wake_ns", (asleep - 4 * toll - copies[f"{place}.pipe"]) / 2
+        )
+        for transport, counts in by_transport.items():
+            for wait, calls in zip(WAITS.values(), counts, strict=True):
+                cell, shared = f"{place}.{transport}.{wait}", place == "same_cpu"
+                wakes = 2 if shared or wait == "sleep" else 0
+                wasted = 2 * spin if shared and wait == "hybrid" else 0
+                total = (
+                    r.value(f"{cell}.calls_ns", calls * toll)
+                    + r.value(f"{cell}.copy_ns", copies[f"{place}.{transport}"])
+                    + r.value(f"{cell}.wakes_ns", wakes * wake + wasted)
+                )
+                r.value(f"{cell}.model_ns", total)
+                r.value(f"{cell}.error_fraction", total / r[f"flat.{cell}.rtt_p50"] - 1)
+
+    unseen = {
+        f"{label}, {title}": f"{place}.{cell}"
+        for place, title in (("cross_cpu", "two CPUs"), ("same_cpu", "one CPU"))
+        for label, cell in CELLS.items()
+        if f"{place}.{cell}" not in FITTED
+    }
+    columns = {
+        "predicted": "{}.model",
+        "measured": "flat.{}.rtt_p50",
+        "error": "{}.error",
+    }
+    r.table(
+        "model", "The cells that the model was not fitted on.", r.grid(unseen, columns)
+    )
+    parts = {
+        "calls": "cross_cpu.{}.calls",
+        "copy": "cross_cpu.{}.copy",
+        "wake-ups": "cross_cpu.{}.wakes",
+        "measured median": "flat.cross_cpu.{}.rtt_p50",
+    }
+    r.figure(
+        "bill",
+        "The model's bill across two CPUs, flat out, beside the measurement and its "
+        "interval.",
+        charts.stack(Axis("round trip", "ns"), r.grid(CELLS, parts)),
+    )
+    r.claim(
+        "model",
+        "The model predicts sleeping shared memory, across two CPUs, within 25%.",
+        r["cross_cpu.memory.sleep.error"],
+        above=-0.25,
+        below=0.25,
+        otherwise="When a reply beats its reader to sleep, a trip has fewer than two "
+        "wake-ups. Look at the switches.",
+    )
+
+
+def survey(r: Report) -> None:
+    places = {"one CPU": "same_cpu", "two CPUs": "cross_cpu"}
+    bells = {
+        label: {k: r[f"{case.replace('PLACE', v)}.rtt_p50"] for k, v in places.items()}
+        for label, case in BELLS.items()
+    }
+    r.figure(
+        "bells",
+        "Seven ways to wake a sleeping peer. Bars span the interval.",
+        charts.dots(TRIP, bells),
+    )
+    across = [
+        row["two CPUs"] for label, row in bells.items() if "io_uring" not in label
+    ]
+    r.claim(
+        "bells_alike",
+        "Across two CPUs, io_uring aside, the slowest is under twice the fastest.",
+        largest(*across) / smallest(*across),
+        below=2,
+        otherwise="One of them is not really sleeping: its reply comes before it can.",
+    )
+    crowds = {name: r.sweep(f"{name}.{{}}.rtt_p50") for name in ("poll", "epoll")}
+    r.figure(
+        "clients",
+        "One CPU: a server watching many clients, of which one speaks at a time. Bars "
+        "span the interval.",
+        charts.lines(Axis("clients", "count"), TRIP, crowds),
+    )
+    r.claim(
+        "epoll",
+        "With 256 clients, a trip through poll takes over half as long again as epoll.",
+        r["poll.256.rtt_p50"] / r["epoll.256.rtt_p50"],
+        above=1.5,
+        otherwise="Calls and switches are so dear here that they hide the scan.",
+    )

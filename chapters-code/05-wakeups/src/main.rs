@@ -1,0 +1,121 @@
+//! Chapter 5: where the rest of the time goes.
+
+#[cfg(target_os = "linux")]
+mod bells;
+#[cfg(target_os = "linux")]
+mod crowd;
+mod mailbox;
+mod pipe;
+mod route;
+#[cfg(target_os = "linux")]
+mod uring;
+mod waiting;
+
+use anyhow::Result;
+use harness::Placement::{Alone, CrossCpu, SameCpu};
+use harness::{Case, Launch, Sample, Settings};
+use route::Route;
+use std::process::ExitCode;
+use std::time::Duration;
+use waiting::Wait;
+use wakeups::{Rally, Shared};
+
+type Prepare = fn(Wait) -> Result<Route>;
+
+const TRANSPORTS: [(&str, Prepare); 2] = [
+    ("pipe", |wait| Ok(Route::Pipe(pipe::Pipes::pair(wait)?, wait))),
+    ("memory", |wait| Ok(Route::Memory(Shared::create()?, wait))),
+];
+const BELLS: [&str; 5] = ["eventfd", "signal", "semaphore", "queue", "io_uring"];
+const ASLEEP: &str = "round trip, each timed; sleeps";
+
+fn main() -> ExitCode {
+    harness::serve_if_peer(Route::serve);
+    harness::main(include_str!("../experiment.toml"), |settings| {
+        [parts, grid, survey].iter().flat_map(|part| part(settings)).collect()
+    })
+}
+
+/// What the model needs that involves no peer.
+fn parts(settings: &Settings) -> Vec<Case> {
+    let trips = settings.get("trips");
+    let mut cases = vec![Case::new("null_call", "batch mean", Alone, move |_| {
+        Ok(Sample::of("time_ns", clocks::warm_batch(4 * trips, syscalls::null_call)))
+    })];
+    for (name, prepare) in TRANSPORTS {
+        let method = "no peer, batch mean; never waits";
+        cases.push(Case::new(format!("{name}.alone"), method, Alone, move |_| {
+            prepare(Wait::Sleep)?.measure_alone(Rally { trips })
+        }));
+    }
+    cases
+}
+
+fn grid(settings: &Settings) -> Vec<Case> {
+    let microseconds = |key| Duration::from_micros(settings.get(key) as u64);
+    let waits = [
+        ("spin", "spins", Wait::Spin),
+        ("yield", "yields", Wait::Yield),
+        ("hybrid", "spins, then sleeps", Wait::SpinThenSleep(microseconds("spin_us"))),
+        ("sleep", "sleeps", Wait::Sleep),
+    ];
+    let mut cases = Vec::new();
+    for (pace, gap) in [("flat", Duration::ZERO), ("gaps", microseconds("gap_us"))] {
+        for placement in [CrossCpu, SameCpu] {
+            for (transport, prepare) in TRANSPORTS {
+                for (name, how, wait) in waits {
+                    let trips = match (wait, placement) {
+                        // Two spinners on one CPU take milliseconds over each trip.
+                        (Wait::Spin, SameCpu) => 5,
+                        _ if gap.is_zero() => settings.get("trips"),
+                        _ => settings.get("trips") / 20,
+                    };
+                    let case = Case::new(
+                        format!("{pace}.{}.{transport}.{name}", placement.name()),
+                        format!("round trip, each timed; {how}"),
+                        placement,
+                        move |launch| {
+                            prepare(wait)?.measure(launch, Rally { trips }, gap)
+                        },
+                    );
+                    let busy = placement == CrossCpu && wait != Wait::Sleep;
+                    cases.push(if busy { case.spinning() } else { case });
+                }
+            }
+        }
+    }
+    cases
+}
+
+fn survey(settings: &Settings) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for placement in [SameCpu, CrossCpu] {
+        for bell in BELLS {
+            let name = format!("{bell}.{}", placement.name());
+            cases.push(Case::new(name, ASLEEP, placement, move |it| {
+                by_bell(it, bell, 0)
+            }));
+        }
+    }
+    for clients in settings.list("clients") {
+        for bell in ["poll", "epoll"] {
+            let name = format!("{bell}.{clients}");
+            cases.push(Case::new(name, ASLEEP, SameCpu, move |it| {
+                by_bell(it, bell, clients)
+            }));
+        }
+    }
+    cases
+}
+
+#[cfg(target_os = "linux")]
+fn by_bell(launch: &Launch, bell: &str, clients: usize) -> Result<Sample> {
+    let wiring = bells::Wiring::prepare(bell, clients, launch)?;
+    let rally = Rally { trips: launch.settings.get("trips") };
+    Route::Bell(Shared::create()?, wiring).measure(launch, rally, Duration::ZERO)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn by_bell(_: &Launch, _: &str, _: usize) -> Result<Sample> {
+    Err(harness::unavailable("it needs Linux"))
+}

@@ -1,0 +1,54 @@
+//! Four ways to wait for a message, whatever carries it.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::time::{Duration, Instant};
+use wakeups::{Channel, Message};
+
+pub trait Transport {
+    fn send(&mut self, message: &Message) -> Result<()>;
+    /// Looks once, and never waits.
+    fn look(&mut self) -> Result<Option<Message>>;
+    /// Gives up the CPU until a message has come.
+    fn sleep(&mut self) -> Result<Message>;
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq, Serialize)]
+pub enum Wait {
+    Spin,
+    Yield,
+    SpinThenSleep(Duration),
+    Sleep,
+}
+
+pub struct Waiting<T>(pub T, pub Wait);
+
+impl<T: Transport> Channel for Waiting<T> {
+    fn send(&mut self, message: &Message) -> Result<()> {
+        self.0.send(message)
+    }
+
+    // ANCHOR: receive
+    fn receive(&mut self) -> Result<Message> {
+        let Self(transport, wait) = self;
+        let mut started = None;
+        loop {
+            if *wait == Wait::Sleep {
+                return transport.sleep();
+            }
+            if let Some(message) = transport.look()? {
+                return Ok(message);
+            }
+            match *wait {
+                Wait::Yield => std::thread::yield_now(),
+                Wait::SpinThenSleep(budget)
+                    if started.get_or_insert_with(Instant::now).elapsed() > budget =>
+                {
+                    return transport.sleep();
+                }
+                _ => std::hint::spin_loop(),
+            }
+        }
+    }
+    // ANCHOR_END: receive
+}

@@ -1,0 +1,115 @@
+"""Chapter 6's tables, figures and claims."""
+
+from ipcbook import Report, charts
+from ipcbook.charts import Axis
+
+WAYS = {
+    "Pipe": "pipe",
+    "Unix stream": "unix_stream",
+    "TCP, no delay": "tcp_nodelay",
+    "Mutex": "mutex",
+    "Event": "event",
+    "Event, one CPU": "event_same_cpu",
+    "BusyEvent": "busy_event",
+    "Our atomics": "atomics",
+}
+
+
+def report(r: Report) -> None:
+    rallies(r)
+    neighbours(r)
+    accidents(r)
+
+
+def rallies(r: Report) -> None:
+    r.figure(
+        "ways",
+        "Mean round trip, across two CPUs unless marked. Bars span the interval.",
+        charts.dots(Axis("round trip", "ns"), r.grid(WAYS, {"": "{}.rtt"})),
+    )
+    columns = {"mean": "{}.rtt", "CPU time": "{}.cpu", "switches": "{}.switches"}
+    r.table("ways", "A round trip of 32 bytes.", r.grid(WAYS, columns))
+    r.claim(
+        "event_sleeps",
+        "Shared memory with an Event takes more than half as long as a pipe.",
+        r.value("event_to_pipe_ratio", r["event.rtt"] / r["pipe.rtt"]),
+        above=0.5,
+        otherwise="Replies come before the waiter has got to sleep: see the switches.",
+    )
+    r.claim(
+        "busy_is_fast",
+        "A pipe takes more than ten times as long as a BusyEvent.",
+        r.value("pipe_to_busy_ratio", r["pipe.rtt"] / r["busy_event.rtt"]),
+        above=10,
+        otherwise="The two CPUs are far apart, or something is competing for them.",
+    )
+    r.claim(
+        "loads_beat_swaps",
+        "Our atomics take less time than a BusyEvent.",
+        r["atomics.rtt"] / r["busy_event.rtt"],
+        below=1,
+        otherwise="On some CPUs a waiter that takes the line for writing saves a step, "
+        "since it is about to write the reply there.",
+    )
+    r.claim(
+        "relaxed_passes",
+        "The Relaxed version, which is wrong, delivers no wrong reply on this machine.",
+        r["relaxed.wrong"],
+        exactly=0,
+        otherwise="You have seen the fault for real, as is possible on ARM.",
+    )
+
+
+def neighbours(r: Report) -> None:
+    r.figure(
+        "neighbours",
+        "Adding to our counter while the peer adds to its own. Bars span the interval.",
+        charts.lines(
+            Axis("distance between the counters", "bytes"),
+            Axis("one addition", "ns", log=False),
+            {"shared memory": r.sweep("apart.{}.add")},
+        ),
+    )
+    r.value("one_move_ns", r["atomics.rtt"] / 4)
+    r.claim(
+        "false_sharing",
+        "Counters in one cache line take over twice as long as counters far apart.",
+        r.value("sharing_ratio", r["apart.8.add"] / r["apart.256.add"]),
+        above=2,
+        otherwise="The two CPUs are hyperthreads of one core, and so share a cache.",
+    )
+
+
+def accidents(r: Report) -> None:
+    columns = {
+        "got the lock": "{}.acquired",
+        "waited": "{}.waited",
+        "missing before": "{}.missing_before",
+        "missing after": "{}.missing_after",
+    }
+    r.table(
+        "killed",
+        "The survivor's attempt to lock, and the money missing from the accounts.",
+        r.grid({"raw_sync Mutex": "killed.plain", "Robust": "killed.robust"}, columns),
+    )
+    r.claim(
+        "robust",
+        "A robust mutex lets the survivor in, where raw_sync's keeps it out.",
+        r["killed.robust.acquired"] - r["killed.plain.acquired"],
+        exactly=1,
+        otherwise="Some sandboxes do not tell the C library that a holder has died.",
+    )
+    r.claim(
+        "leak",
+        "A killed owner leaves its segment behind, unless the name was removed early.",
+        r["leak.owner.left_behind"] - r["leak.unlinked.left_behind"],
+        exactly=1,
+        otherwise="Something else is tidying /dev/shm.",
+    )
+    r.claim(
+        "no_room",
+        "With no room, the crate's segment is a bus error and ours is a refusal.",
+        r["no_room.bus_errors"] * r["no_room.refused"],
+        exactly=1,
+        otherwise="This kernel does not enforce the size of the private /dev/shm.",
+    )

@@ -1,0 +1,107 @@
+"""Chapter 7's tables, figures and claims."""
+
+from ipcbook import Report, charts
+from ipcbook.charts import Axis
+
+STEPS = {
+    "1. Head and tail": "plain",
+    "2. Cached indices": "cached",
+    "3. Padded": "padded",
+    "4. Stamped slots": "stamped",
+    "Library": "ring",
+    "Library, may sleep": "sleepy",
+}
+
+
+def report(r: Report) -> None:
+    trips(r)
+    streams(r)
+    sizes(r)
+
+
+def trips(r: Report) -> None:
+    rows = STEPS | {"The floor": "floor"}
+    for name in rows.values():
+        r.value(f"{name}.to_floor_ratio", r[f"{name}.rtt"] / r["floor.rtt"])
+    columns = {
+        "round trip": "{}.rtt",
+        "to the floor": "{}.to_floor",
+        "CPU time": "{}.cpu",
+    }
+    r.table("trips", "A round trip of 32 bytes.", r.grid(rows, columns))
+    r.claim(
+        "stamps",
+        "Stamped slots make a shorter round trip than a head and a tail.",
+        r["stamped.rtt"] / r["plain.rtt"],
+        below=1,
+        otherwise="The two CPUs share a cache, so moving a line costs almost nothing.",
+    )
+    r.claim(
+        "near_the_floor",
+        "The library's round trip is less than 1.6 times the floor.",
+        r["ring.to_floor"],
+        below=1.6,
+        otherwise="Where lines move cheaply, as between hyperthreads, the instructions "
+        "count for more. Some CPUs also bounce one line faster than they move two.",
+    )
+    r.claim(
+        "no_calls",
+        "A round trip makes no system call, in either process.",
+        r.value("ring.syscalls_per_trip", r["traced.calls"]),
+        exactly=0,
+        otherwise="The clock needs a system call here (see chapter 1), and a long wait "
+        "reads the clock.",
+    )
+
+
+def streams(r: Report) -> None:
+    rows = STEPS | {
+        "Library, batches of 64": "batched",
+        "rtrb, between threads": "rtrb",
+    }
+    for name in rows.values():
+        r.value(f"stream.{name}.rate_per_s", 1e9 / r[f"stream.{name}.message"])
+    r.figure(
+        "streams",
+        "32-byte messages one way, every one checked. Bars span the interval.",
+        charts.dots(Axis("messages", "per_s"), r.grid(rows, {"": "stream.{}.rate"})),
+    )
+    r.claim(
+        "padding",
+        "With cached indices, padding them apart makes a stream faster.",
+        r["stream.padded.rate"] / r["stream.cached.rate"],
+        above=1,
+        otherwise="The two CPUs share a cache, so there was no false sharing to cure.",
+    )
+    r.claim(
+        "matches_rtrb",
+        "The library streams at more than four fifths of rtrb's rate.",
+        r.value("to_rtrb_ratio", r["stream.ring.rate"] / r["stream.rtrb.rate"]),
+        above=0.8,
+        otherwise="rtrb puts two messages in each cache line and checks no lengths. "
+        "The library moves a whole line for each.",
+    )
+
+
+def sizes(r: Report) -> None:
+    series = {"shared memory": "size", "memcpy, one core": "memcpy"}
+    for case in ("size", "memcpy", "untouched"):
+        for size, time in r.sweep(f"{case}.{{}}.message").items():
+            r.value(f"{case}.{size}.throughput_bytes_per_s", 1e9 * size / time)
+    r.figure(
+        "sizes",
+        "Streaming through the library with every byte written and read, beside one "
+        "plain copy. Bars span the interval.",
+        charts.lines(
+            Axis("message size", "bytes"),
+            Axis("throughput", "bytes_per_s"),
+            {k: r.sweep(f"{v}.{{}}.throughput") for k, v in series.items()},
+        ),
+    )
+    r.claim(
+        "untouched",
+        "Untouched, 1.2 MB messages seem to move over ten times faster than memcpy.",
+        r["untouched.1200000.throughput"] / r["memcpy.1200000.throughput"],
+        above=10,
+        otherwise="One of the two processes was kept from its CPU during a short run.",
+    )

@@ -1,0 +1,57 @@
+//! The finished library, as a two-way channel of 32-byte messages.
+
+use anyhow::{Result, ensure};
+use shmring::{Config, Consumer, FOREVER, Producer, Wait};
+use std::os::unix::net::UnixStream;
+use wakeups::{Channel, Message};
+
+pub const SPINNING: Config = Config { slots: 4096, area_bytes: 128, wait: Wait::Spin };
+
+pub struct Duplex {
+    pub producer: Producer,
+    pub consumer: Consumer,
+}
+
+impl Duplex {
+    pub fn open(out: UnixStream, back: UnixStream, config: Config) -> Result<Self> {
+        let producer = Producer::create(out, config).map_err(harness::unavailable)?;
+        Ok(Self { producer, consumer: Consumer::join(back, FOREVER)? })
+    }
+
+    /// The peer's side, whose sockets are its standard output and input.
+    pub fn standard(config: Config) -> Result<Self> {
+        use std::os::fd::AsFd;
+        let out = std::io::stdout().as_fd().try_clone_to_owned()?;
+        let back = std::io::stdin().as_fd().try_clone_to_owned()?;
+        Self::open(out.into(), back.into(), config)
+    }
+
+    #[inline(always)]
+    pub fn commit(&mut self, message: &Message) -> Result<()> {
+        let room = self.producer.reserve(size_of::<Message>(), FOREVER)?;
+        for (place, word) in room.as_chunks_mut().0.iter_mut().zip(message) {
+            *place = word.to_ne_bytes();
+        }
+        self.producer.commit(0);
+        Ok(())
+    }
+}
+
+impl Channel for Duplex {
+    #[inline(always)]
+    fn send(&mut self, message: &Message) -> Result<()> {
+        self.commit(message)?;
+        self.producer.publish();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn receive(&mut self) -> Result<Message> {
+        let bytes = self.consumer.borrow(FOREVER)?.bytes;
+        ensure!(bytes.len() == size_of::<Message>(), "the peer sent the wrong length");
+        let message =
+            std::array::from_fn(|i| u64::from_ne_bytes(bytes.as_chunks().0[i]));
+        self.consumer.release();
+        Ok(message)
+    }
+}

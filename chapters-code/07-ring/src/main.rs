@@ -1,0 +1,101 @@
+//! Chapter 7: zero crossings. The finished ring is in `shmring/`.
+
+mod evidence;
+mod floor;
+mod games;
+mod library;
+mod pairing;
+mod sizes;
+mod steps;
+mod threads;
+
+use anyhow::Result;
+use games::Game;
+use harness::Placement::{Alone, CrossCpu, Unpinned};
+use harness::{Case, Launch, Sample, Settings};
+use pairing::Role;
+use sizes::Bulk;
+use std::process::ExitCode;
+use wakeups::Rally;
+
+const TRIP: &str = "round trip, batch mean; spins";
+const STREAM: &str = "one way, batch mean; spins";
+
+type Measure = fn(&Launch, Game) -> Result<Sample>;
+
+/// The library comes first, so that it and the floor are measured moments apart.
+const RINGS: [(&str, Measure); 6] = [
+    ("ring", |launch, game| pairing::library(launch, game, false)),
+    ("sleepy", |launch, game| pairing::library(launch, game, true)),
+    ("stamped", |launch, game| pairing::step(launch, game, Role::Stamped)),
+    ("padded", |launch, game| pairing::step(launch, game, Role::Padded)),
+    ("cached", |launch, game| pairing::step(launch, game, Role::Cached)),
+    ("plain", |launch, game| pairing::step(launch, game, Role::Plain)),
+];
+
+fn main() -> Result<ExitCode> {
+    harness::serve_if_peer(pairing::serve);
+    if let [flag, part, trips] = &std::env::args_os().skip(1).collect::<Vec<_>>()[..]
+        && flag == "--converse"
+    {
+        evidence::converse(part == "ask", trips.to_string_lossy().parse()?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    Ok(harness::main(include_str!("../experiment.toml"), |settings| {
+        [trips, streams, sizes].iter().flat_map(|part| part(settings)).collect()
+    }))
+}
+
+fn spinning(
+    name: impl Into<String>,
+    method: &str,
+    measure: impl Fn(&Launch) -> Result<Sample> + 'static,
+) -> Case {
+    Case::new(name, method, CrossCpu, measure).spinning()
+}
+
+fn trips(settings: &Settings) -> Vec<Case> {
+    let rally = Rally { trips: settings.get("trips") };
+    let mut cases = vec![spinning("floor", TRIP, move |it| pairing::floor(it, rally))];
+    for (name, measure) in RINGS {
+        cases.push(spinning(name, TRIP, move |it| measure(it, Game::Trips(rally))));
+    }
+    let count = move |_: &_| evidence::count_calls(rally.trips / 100);
+    cases.push(Case::new("traced", "count", Unpinned, count).spinning());
+    cases.push(Case::new("disassembly", "count", Alone, |_| evidence::disassemble()));
+    cases
+}
+
+fn streams(settings: &Settings) -> Vec<Case> {
+    let rally = Rally { trips: settings.get("messages") };
+    let mut cases = vec![
+        spinning("stream.batched", STREAM, move |it| pairing::batched(it, rally)),
+        spinning("stream.rtrb", STREAM, move |it| threads::rtrb(it, rally)),
+    ];
+    for (name, measure) in RINGS {
+        let name = format!("stream.{name}");
+        cases.push(spinning(name, STREAM, move |it| measure(it, Game::Stream(rally))));
+    }
+    cases
+}
+
+fn sizes(settings: &Settings) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for bytes in settings.list("sizes") {
+        let trips = (settings.get("messages") / (4 + bytes / 64)).max(30);
+        let bulk = Bulk { bytes, rally: Rally { trips }, touch: true };
+        let untouched = Bulk { touch: false, ..bulk };
+        cases.extend([
+            spinning(format!("size.{bytes}"), STREAM, move |it| {
+                pairing::bulk(it, bulk)
+            }),
+            spinning(format!("untouched.{bytes}"), STREAM, move |it| {
+                pairing::bulk(it, untouched)
+            }),
+            Case::new(format!("memcpy.{bytes}"), "batch mean", Alone, move |_| {
+                bulk.memcpy()
+            }),
+        ]);
+    }
+    cases
+}

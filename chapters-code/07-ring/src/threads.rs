@@ -1,0 +1,30 @@
+//! rtrb, a well-tuned ring between the threads of one process, as a yardstick.
+
+use crate::steps::SLOTS;
+use anyhow::Result;
+use harness::{Launch, Sample};
+use std::hint::spin_loop;
+use wakeups::{Rally, question};
+
+pub fn rtrb(launch: &Launch, rally: Rally) -> Result<Sample> {
+    let (mut producer, mut consumer) = rtrb::RingBuffer::new(SLOTS as usize);
+    let move_to_peers_cpu = launch.peer_seat();
+    std::thread::spawn(move || {
+        move_to_peers_cpu()?;
+        rally.serve(|number| {
+            while producer.push(question(number)).is_err() {
+                spin_loop();
+            }
+            Ok(())
+        })
+    });
+    let (elapsed, _) = rally.play(|number| {
+        loop {
+            if let Ok(message) = consumer.pop() {
+                return crate::games::check(message, number);
+            }
+            spin_loop();
+        }
+    })?;
+    Ok(Sample::of("message_ns", elapsed.as_nanos() as f64 / rally.trips as f64))
+}

@@ -1,0 +1,134 @@
+"""Sends market ticks, by one of several routes, to the socket on standard input.
+
+Usage: producer.py ROUTE COUNT BATCH stamped|unstamped LIBRARY
+"""
+
+from __future__ import annotations
+
+import ctypes
+import socket
+import struct
+import sys
+import time
+from collections.abc import Iterator
+from itertools import cycle, islice, repeat, starmap
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shmring import Producer
+
+# ANCHOR: tick
+SENTINEL, BID, ASK = 0, 1, 2
+TICK = struct.Struct("<8sdIQ4x")  # symbol, price, quantity, timestamp, padding
+SYMBOL = b"BTCUSDT"
+PRICES = [60_000 + quarter / 4 for quarter in range(256)]
+
+Ticks = Iterator[tuple[int, float, int, int]]
+
+
+def market(count: int, stamped: bool) -> Ticks:
+    """Kind, price, quantity and time. The clock is read as each tick is asked for."""
+    times = starmap(time.monotonic_ns, repeat(())) if stamped else repeat(0)
+    return zip(cycle([BID, ASK]), cycle(PRICES), range(count), times)
+
+
+# ANCHOR_END: tick
+
+
+def by_socket(connection: socket.socket, ticks: Ticks) -> None:
+    tick = struct.Struct(
+        "<8sdIQI"
+    )  # a socket has no kinds, so that goes in the padding
+    pack, send = tick.pack, connection.sendall
+    for kind, price, quantity, now in ticks:
+        send(pack(SYMBOL, price, quantity, now, kind))
+    send(pack(b"", 0, 0, 0, SENTINEL))
+
+
+# ANCHOR: routes
+def singly(ring: Producer, ticks: Ticks) -> None:
+    pack, send = TICK.pack, ring.send
+    for kind, price, quantity, now in ticks:
+        send(kind, pack(SYMBOL, price, quantity, now))
+
+
+def through_a_view(ring: Producer, ticks: Ticks) -> None:
+    pack_into, reserve, size = TICK.pack_into, ring.reserve, TICK.size
+    for kind, price, quantity, now in ticks:
+        with reserve(kind, size) as slot:
+            pack_into(slot, 0, SYMBOL, price, quantity, now)
+
+
+# ANCHOR_END: routes
+
+
+# ANCHOR: flushing
+def flushing(ring: Producer, ticks: Ticks, count: int, batch: int) -> None:
+    pack, write = TICK.pack, ring.write
+    for _ in range(0, count, batch):
+        for kind, price, quantity, now in islice(ticks, batch):
+            write(kind, pack(SYMBOL, price, quantity, now))
+        ring.publish()
+
+
+# ANCHOR_END: flushing
+
+
+def in_batches(ring: Producer, count: int, batch: int, stamped: bool) -> None:
+    import numpy as np
+
+    fields = [("symbol", "S8"), ("price", "<f8"), ("quantity", "<u4"), ("time", "<u8")]
+    table = np.zeros(count, [*fields, ("padding", "<u4")])
+    table["symbol"], table["quantity"] = SYMBOL, np.arange(count)
+    table["price"] = np.resize(PRICES, count)
+    kinds = np.resize(np.array([BID, ASK], np.uint32), count)
+    times, rows = table["time"], table.view(np.uint8).reshape(count, TICK.size)
+    # ANCHOR: batches
+    for start in range(0, count, batch):
+        part = slice(start, start + batch)
+        if stamped:
+            times[part] = time.monotonic_ns()
+        ring.send_batch(kinds[part], rows[part])
+    # ANCHOR_END: batches
+
+
+def by_ctypes(connection: socket.socket, ticks: Ticks, path: str) -> None:
+    from ctypes import c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
+
+    library, ring, forever = ctypes.CDLL(path), c_void_p(), 2**64 - 1
+    create, send, pack = library.shmring_create, library.shmring_send, TICK.pack
+    create.argtypes = [c_int, c_size_t, c_size_t, c_uint64, c_void_p]
+    send.argtypes = [c_void_p, c_uint32, c_char_p, c_size_t, c_uint64]
+    library.shmring_last_error.restype = c_char_p
+    if create(connection.detach(), 4096, 1 << 20, forever, ctypes.byref(ring)):
+        sys.exit(library.shmring_last_error().decode())
+    for kind, price, quantity, now in ticks:
+        if send(ring, kind, pack(SYMBOL, price, quantity, now), TICK.size, forever):
+            sys.exit(library.shmring_last_error().decode())
+    send(ring, SENTINEL, bytes(TICK.size), TICK.size, forever)
+
+
+def main(route: str, count: int, batch: int, stamped: bool, library: str) -> None:
+    connection, ticks = socket.socket(fileno=0), market(count, stamped)
+    if route == "socket":
+        by_socket(connection, ticks)
+    elif route == "ctypes":
+        by_ctypes(connection, ticks, library)
+    else:
+        import shmring
+
+        with shmring.Producer(connection, sleep_after=None) as ring:
+            if route == "view":
+                through_a_view(ring, ticks)
+            elif route == "single":
+                singly(ring, ticks)
+            elif route == "flush":
+                flushing(ring, ticks, count, batch)
+            else:
+                in_batches(ring, count, batch, stamped)
+            ring.send(SENTINEL, bytes(TICK.size))
+
+
+if __name__ == "__main__":
+    route, count, batch, stamps, library = sys.argv[1:]
+    main(route, int(count), int(batch), stamps == "stamped", library)

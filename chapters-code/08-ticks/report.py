@@ -1,0 +1,94 @@
+"""Chapter 8's tables, figures and claims."""
+
+from ipcbook import Report, charts
+from ipcbook.charts import Axis
+
+ROUTES = {
+    "Unix socket": "socket",
+    "Ring, through ctypes": "ctypes",
+    "Ring, through a view": "view",
+    "Ring, singly": "single",
+    "Ring, NumPy batches": "batched",
+}
+
+
+def report(r: Report) -> None:
+    routes(r)
+    flushes(r)
+
+
+def routes(r: Report) -> None:
+    columns = {"ticks": "{}.rate", "p50": "{}.latency_p50", "p99": "{}.latency_p99"}
+    r.table(
+        "routes",
+        "Throughput and one-way latency, timestamped.",
+        r.grid(ROUTES, columns),
+    )
+    r.figure(
+        "rates",
+        "Ticks a second by each route. Bars span the interval.",
+        charts.dots(
+            Axis("ticks", "per_s"),
+            r.grid(
+                ROUTES, {"timestamped": "{}.rate", "no timestamps": "unstamped.{}.rate"}
+            ),
+        ),
+    )
+    for route in ROUTES.values():
+        r.value(f"{route}.tick_ns", 1e9 / r[f"{route}.rate"])
+    r.value("stamp_ns", r["single.tick"] - 1e9 / r["unstamped.single.rate"])
+    r.value("batch_model_ns", r["single.tick"] / r.settings.get("batch", 1))
+    r.claim(
+        "single",
+        "Single messages go at more than five times the socket's rate.",
+        r.value("single_ratio", r["single.rate"] / r["socket.rate"]),
+        above=5,
+        otherwise="System calls are cheap here or Python is slow, so making the tick "
+        "is most of the cost by either route.",
+    )
+    r.claim(
+        "batched",
+        "Batches go at more than fifty times the socket's rate.",
+        r.value("batched_ratio", r["batched.rate"] / r["socket.rate"]),
+        above=50,
+        otherwise="System calls are cheap here, or lines move slowly between the CPUs.",
+    )
+    r.claim(
+        "view",
+        "For 32 bytes, writing in place through a view is slower than copying.",
+        r["view.rate"] / r["single.rate"],
+        below=1,
+        otherwise="This Python makes objects and enters with-blocks unusually quickly.",
+    )
+
+
+def flushes(r: Report) -> None:
+    measured = r.sweep("flush.{}.latency_p50")
+    for batch in measured:
+        waiting = (batch - 1) * 1e9 / (2 * r[f"flush.{batch}.rate"])
+        r.value(f"flush.{batch}.model_ns", waiting + r["flush.1.latency_p50"])
+    r.figure(
+        "flushes",
+        "Median one-way latency against the ticks that share a publish. The model uses "
+        "each launch's own rate. Bars span the interval.",
+        charts.lines(
+            Axis("ticks to a publish", "count"),
+            Axis("latency", "ns"),
+            {"shared memory": measured, "model": r.sweep("flush.{}.model")},
+        ),
+    )
+    r.claim(
+        "batching_delay",
+        "The model predicts the latency with 32 ticks to a publish within 25%.",
+        r["flush.32.model"] / r["flush.32.latency_p50"],
+        above=0.75,
+        below=1.25,
+        otherwise="The producer was interrupted, which lowers its mean rate.",
+    )
+    r.claim(
+        "mostly_waiting",
+        "Publishing every tick takes away more than three quarters of that latency.",
+        r.value("kept_fraction", r["flush.1.latency_p50"] / r["flush.32.latency_p50"]),
+        below=0.25,
+        otherwise="Python is fast here, or lines move slowly between these CPUs.",
+    )

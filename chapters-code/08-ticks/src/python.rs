@@ -1,0 +1,63 @@
+//! Runs `producer.py` in the peer's place.
+
+use anyhow::{Context, Result, ensure};
+use harness::{Launch, Peer, Sample, run_tool};
+use serde::{Deserialize, Serialize};
+use std::os::{fd::OwnedFd, unix::net::UnixStream};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use wakeups::Rally;
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Feed {
+    pub route: String,
+    pub rally: Rally,
+    pub batch: usize,
+    pub stamped: bool,
+}
+
+/// The feed, the library that it loads, and a folder in which Python will find that.
+type Role = (Feed, PathBuf, PathBuf);
+
+fn python() -> Command {
+    let mut python = Command::new("python3");
+    // Isolated from the folder that it starts in, and with no idle threads from NumPy.
+    python.arg("-P").env("OPENBLAS_NUM_THREADS", "1");
+    python
+}
+
+/// The peer has pinned itself, and Python inherits both that and its socket.
+pub fn serve((feed, library, folder): Role) -> Result<()> {
+    let count = feed.rally.warm_up() as usize + feed.rally.trips;
+    let status = python()
+        .args(["-c", include_str!("../producer.py"), &feed.route])
+        .args([count, feed.batch].map(|it| it.to_string()))
+        .arg(if feed.stamped { "stamped" } else { "unstamped" })
+        .arg(library)
+        .env("PYTHONPATH", folder)
+        .status()
+        .context("starting python3")?;
+    ensure!(status.success(), "the producer failed ({status})");
+    Ok(())
+}
+
+impl Feed {
+    pub fn measure(&self, launch: &Launch) -> Result<Sample> {
+        let check = "import sys, importlib.util as it; \
+                     it.find_spec(sys.argv[1]) or sys.exit('it has no ' + sys.argv[1])";
+        let needs = if self.route == "batched" { "numpy" } else { "ctypes" };
+        run_tool(python().args(["-c", check, needs]))?;
+
+        let (library, folder) = (launch.artifact()?, launch.scratch()?);
+        std::os::unix::fs::symlink(library, folder.join("shmring.abi3.so"))?;
+        let (ours, theirs) = UnixStream::pair()?;
+        let role: Role = (self.clone(), library.into(), folder);
+        let peer = Peer::start(launch, &role, OwnedFd::from(theirs), Stdio::null())?;
+        let sample = match self.route.as_str() {
+            "socket" => crate::consumer::from_socket(ours, self.rally, self.stamped),
+            _ => crate::consumer::from_ring(ours, self.rally, self.stamped),
+        }?;
+        peer.finish::<()>()?;
+        Ok(sample)
+    }
+}
