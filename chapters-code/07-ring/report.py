@@ -78,8 +78,8 @@ def streams(r: Report) -> None:
         "The library streams at more than four fifths of rtrb's rate.",
         r.value("to_rtrb_ratio", r["stream.ring.rate"] / r["stream.rtrb.rate"]),
         above=0.8,
-        otherwise="rtrb puts two messages in each cache line and checks no lengths. "
-        "The library moves a whole line for each.",
+        otherwise="The library runs more instructions for each message, for lengths, "
+        "kinds and checks, and in a stream nothing hides them.",
     )
 
 

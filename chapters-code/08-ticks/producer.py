@@ -1,6 +1,6 @@
 """Sends market ticks, by one of several routes, to the socket on standard input.
 
-Usage: producer.py ROUTE COUNT BATCH stamped|unstamped LIBRARY
+Usage: producer.py ROUTE COUNT BATCH timed|untimed LIBRARY
 """
 
 from __future__ import annotations
@@ -26,9 +26,9 @@ PRICES = [60_000 + quarter / 4 for quarter in range(256)]
 Ticks = Iterator[tuple[int, float, int, int]]
 
 
-def market(count: int, stamped: bool) -> Ticks:
+def market(count: int, timed: bool) -> Ticks:
     """Kind, price, quantity and time. The clock is read as each tick is asked for."""
-    times = starmap(time.monotonic_ns, repeat(())) if stamped else repeat(0)
+    times = starmap(time.monotonic_ns, repeat(())) if timed else repeat(0)
     return zip(cycle([BID, ASK]), cycle(PRICES), range(count), times)
 
 
@@ -74,7 +74,7 @@ def flushing(ring: Producer, ticks: Ticks, count: int, batch: int) -> None:
 # ANCHOR_END: flushing
 
 
-def in_batches(ring: Producer, count: int, batch: int, stamped: bool) -> None:
+def in_batches(ring: Producer, count: int, batch: int, timed: bool) -> None:
     import numpy as np
 
     fields = [("symbol", "S8"), ("price", "<f8"), ("quantity", "<u4"), ("time", "<u8")]
@@ -86,7 +86,7 @@ def in_batches(ring: Producer, count: int, batch: int, stamped: bool) -> None:
     # ANCHOR: batches
     for start in range(0, count, batch):
         part = slice(start, start + batch)
-        if stamped:
+        if timed:
             times[part] = time.monotonic_ns()
         ring.send_batch(kinds[part], rows[part])
     # ANCHOR_END: batches
@@ -108,8 +108,8 @@ def by_ctypes(connection: socket.socket, ticks: Ticks, path: str) -> None:
     send(ring, SENTINEL, bytes(TICK.size), TICK.size, forever)
 
 
-def main(route: str, count: int, batch: int, stamped: bool, library: str) -> None:
-    connection, ticks = socket.socket(fileno=0), market(count, stamped)
+def main(route: str, count: int, batch: int, timed: bool, library: str) -> None:
+    connection, ticks = socket.socket(fileno=0), market(count, timed)
     if route == "socket":
         by_socket(connection, ticks)
     elif route == "ctypes":
@@ -125,10 +125,10 @@ def main(route: str, count: int, batch: int, stamped: bool, library: str) -> Non
             elif route == "flush":
                 flushing(ring, ticks, count, batch)
             else:
-                in_batches(ring, count, batch, stamped)
+                in_batches(ring, count, batch, timed)
             ring.send(SENTINEL, bytes(TICK.size))
 
 
 if __name__ == "__main__":
     route, count, batch, stamps, library = sys.argv[1:]
-    main(route, int(count), int(batch), stamps == "stamped", library)
+    main(route, int(count), int(batch), stamps == "timed", library)

@@ -56,8 +56,8 @@ def routes(r: Report) -> None:
     r.claim(
         "view",
         "For 32 bytes, writing in place through a view is slower than copying.",
-        r["view.rate"] / r["single.rate"],
-        below=1,
+        r["view.tick"] / r["single.tick"],
+        above=1,
         otherwise="This Python makes objects and enters with-blocks unusually quickly.",
     )
 

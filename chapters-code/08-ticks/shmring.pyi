@@ -5,7 +5,8 @@ Build it with `cargo build --release -p shmring-python`, and copy
 
 Timeouts are in seconds, and None means for ever. A wait releases the GIL and answers
 Ctrl-C. It raises TimeoutError, or BrokenPipeError if the peer has gone. Each end is for
-one thread at a time, and must not be carried across a fork.
+one thread at a time, and must not be carried across a fork. Close any copy that you
+have of the peer's socket, or its death will go unseen.
 """
 
 from socket import socket
@@ -26,7 +27,7 @@ class Producer:
         area_bytes: int = 1048576,
         sleep_after: float | None = 50e-6,
     ) -> None:
-        """Takes over a connected Unix socket, and offers a new ring through it.
+        """Takes over a connected Unix stream socket, and offers a ring through it.
 
         A message may be half of `area_bytes` long. Both ends spin for `sleep_after`
         seconds before they sleep, or for ever if it is None.
@@ -63,7 +64,7 @@ class Reservation:
         """Releases the view and sends the message, unless the block raised.
 
         If a slice or array made from the view is still alive, nothing is sent, and the
-        producer raises BufferError until that has gone.
+        producer raises BufferError until that and the view have been deleted.
         """
 
 class Consumer:

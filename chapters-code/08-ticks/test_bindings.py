@@ -172,6 +172,7 @@ def test_closing_one_end_reaches_the_other(ends):
 def test_bad_arguments_name_their_cause(shmring, ends):
     producer, consumer = ends
     kinds = np.zeros(2, np.uint32)
+    datagrams = socket.socketpair(type=socket.SOCK_DGRAM)
     for attempt, error, cause in [
         (lambda: producer.send(1, bytes(129)), ValueError, "exceeds"),
         (lambda: producer.send(1, "text"), TypeError, "bytes-like"),
@@ -181,6 +182,8 @@ def test_bad_arguments_name_their_cause(shmring, ends):
         (lambda: producer.send_batch([1], np.zeros(1)), TypeError, "bytes-like"),
         (lambda: producer.send_batch(np.zeros(1), np.zeros(1)), BufferError, "u32"),
         (lambda: producer.send(1, np.array([None])), ValueError, "Python objects"),
+        (lambda: producer.send_batch(kinds.astype(">u4"), kinds), ValueError, "endian"),
+        (lambda: shmring.Producer(datagrams[0]), ValueError, "stream socket"),
         (lambda: shmring.Producer(socket.socket()), ValueError, "Unix socket"),
         (lambda: shmring.Producer(socket.socketpair()[0], slots=3), ValueError, "two"),
     ]:

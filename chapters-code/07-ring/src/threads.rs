@@ -8,9 +8,9 @@ use wakeups::{Rally, question};
 
 pub fn rtrb(launch: &Launch, rally: Rally) -> Result<Sample> {
     let (mut producer, mut consumer) = rtrb::RingBuffer::new(SLOTS as usize);
-    let move_to_peers_cpu = launch.peer_seat();
+    let peers_cpu = launch.cpus()[1];
     std::thread::spawn(move || {
-        move_to_peers_cpu()?;
+        harness::pin(peers_cpu)?;
         rally.serve(|number| {
             while producer.push(question(number)).is_err() {
                 spin_loop();

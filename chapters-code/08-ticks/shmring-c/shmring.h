@@ -34,12 +34,13 @@ enum {
 /* This thread's last failure in words, valid until its next. */
 const char *shmring_last_error(void);
 
-/* Both take over a connected Unix stream socket, and close it even if they fail. */
+/* Both take over a connected Unix stream socket, and close it even if they fail.
+ * No other process may hold a copy of the peer's end, or its death will go unseen. */
 int shmring_create(int socket, size_t slots, size_t area_bytes, uint64_t spin_ns,
                    shmring_producer **producer);
 int shmring_join(int socket, uint64_t timeout_ns, shmring_consumer **consumer);
 
-/* ANCHOR: sending */
+// ANCHOR: sending
 int shmring_send(shmring_producer *, uint32_t kind, const void *bytes, size_t length,
                  uint64_t timeout_ns);
 
@@ -47,7 +48,7 @@ int shmring_send(shmring_producer *, uint32_t kind, const void *bytes, size_t le
 int shmring_reserve(shmring_producer *, size_t length, uint64_t timeout_ns, void **room);
 void shmring_commit(shmring_producer *, uint32_t kind);
 void shmring_publish(shmring_producer *);
-/* ANCHOR_END: sending */
+// ANCHOR_END: sending
 
 /* The bytes are yours until the next call on this consumer. */
 int shmring_borrow(shmring_consumer *, uint64_t timeout_ns, uint32_t *kind,

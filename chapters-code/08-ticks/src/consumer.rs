@@ -14,9 +14,9 @@ use wakeups::Rally;
 /// visits every place in a batch equally often.
 const STRIDE: u64 = 17;
 
-pub fn from_ring(socket: UnixStream, rally: Rally, stamped: bool) -> Result<Sample> {
+pub fn from_ring(socket: UnixStream, rally: Rally, timed: bool) -> Result<Sample> {
     let mut ring = Consumer::join(socket, FOREVER)?;
-    consume(rally, stamped, || {
+    consume(rally, timed, || {
         let message = ring.borrow(FOREVER)?;
         let tick = Tick::read(message.kind, message.bytes);
         ring.release();
@@ -25,11 +25,11 @@ pub fn from_ring(socket: UnixStream, rally: Rally, stamped: bool) -> Result<Samp
 }
 
 /// The socket's best chance: one read takes all that has come, and nobody needs waking.
-pub fn from_socket(socket: UnixStream, rally: Rally, stamped: bool) -> Result<Sample> {
+pub fn from_socket(socket: UnixStream, rally: Rally, timed: bool) -> Result<Sample> {
     socket.set_nonblocking(true)?;
     let (mut socket, mut bytes) =
         (BufReader::with_capacity(1 << 16, Polled(socket)), [0; SIZE]);
-    consume(rally, stamped, || {
+    consume(rally, timed, || {
         socket.read_exact(&mut bytes).context("waiting for the peer")?;
         Tick::read(u32::from_le_bytes(bytes[28..].try_into()?), &bytes)
     })
@@ -50,7 +50,7 @@ impl Read for Polled {
 
 fn consume(
     rally: Rally,
-    stamped: bool,
+    timed: bool,
     mut next: impl FnMut() -> Result<Tick>,
 ) -> Result<Sample> {
     let (mut latencies, mut previous, mut verified) = (Timings::default(), 0, 0);
@@ -60,7 +60,7 @@ fn consume(
         tick.verify(verified)?;
         ensure!(tick.time_ns >= previous, "a timestamp went backwards");
         (previous, verified) = (tick.time_ns, verified + 1);
-        if stamped && number > rally.warm_up() && number.is_multiple_of(STRIDE) {
+        if timed && number > rally.warm_up() && number.is_multiple_of(STRIDE) {
             let now = Duration::from(ClockId::CLOCK_MONOTONIC.now()?);
             let age = now.checked_sub(Duration::from_nanos(tick.time_ns));
             latencies.record(age.context("a tick came from the future")?);
@@ -69,7 +69,7 @@ fn consume(
     })?;
     // ANCHOR_END: consume
     ensure!(next()?.kind == SENTINEL, "the peer sent too many ticks");
-    let sample = if stamped { latencies.sample("latency") } else { Sample::default() };
+    let sample = if timed { latencies.sample("latency") } else { Sample::default() };
     let rate = rally.trips as f64 / elapsed.as_secs_f64();
     Ok(sample.with("rate_per_s", rate).with("verified", verified as f64))
 }

@@ -16,8 +16,8 @@ fn main() -> ExitCode {
 
 fn cases(settings: &Settings) -> Vec<Case> {
     let (messages, batch) = (settings.get("messages"), settings.get("batch"));
-    let case = |name: String, route: &str, trips, batch, stamped| {
-        let feed = Feed { route: route.into(), rally: Rally { trips }, batch, stamped };
+    let case = |name: String, route: &str, trips, batch, timed| {
+        let feed = Feed { route: route.into(), rally: Rally { trips }, batch, timed };
         Case::new(name, "one way, flat out; spins", CrossCpu, move |it| {
             feed.measure(it)
         })

@@ -13,7 +13,7 @@ pub struct Feed {
     pub route: String,
     pub rally: Rally,
     pub batch: usize,
-    pub stamped: bool,
+    pub timed: bool,
 }
 
 /// The feed, the library that it loads, and a folder in which Python will find that.
@@ -32,7 +32,7 @@ pub fn serve((feed, library, folder): Role) -> Result<()> {
     let status = python()
         .args(["-c", include_str!("../producer.py"), &feed.route])
         .args([count, feed.batch].map(|it| it.to_string()))
-        .arg(if feed.stamped { "stamped" } else { "unstamped" })
+        .arg(if feed.timed { "timed" } else { "untimed" })
         .arg(library)
         .env("PYTHONPATH", folder)
         .status()
@@ -54,8 +54,8 @@ impl Feed {
         let role: Role = (self.clone(), library.into(), folder);
         let peer = Peer::start(launch, &role, OwnedFd::from(theirs), Stdio::null())?;
         let sample = match self.route.as_str() {
-            "socket" => crate::consumer::from_socket(ours, self.rally, self.stamped),
-            _ => crate::consumer::from_ring(ours, self.rally, self.stamped),
+            "socket" => crate::consumer::from_socket(ours, self.rally, self.timed),
+            _ => crate::consumer::from_ring(ours, self.rally, self.timed),
         }?;
         peer.finish::<()>()?;
         Ok(sample)

@@ -31,4 +31,11 @@ impl Bell {
         }
     }
     // ANCHOR_END: bell
+
+    /// For when the word cannot be believed: a peer may die between its swap and its wake.
+    pub fn ring_regardless(&self) {
+        fence(SeqCst);
+        self.0.word.swap(0, AcqRel);
+        self.0.wake();
+    }
 }

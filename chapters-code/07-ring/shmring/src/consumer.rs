@@ -3,7 +3,7 @@ use crate::error::{Error, Result};
 use crate::layout::{INLINE, Place};
 use crate::link::{Farewell, Link};
 use crate::system::atomic::Ordering::{Acquire, Relaxed, Release};
-use crate::system::spin_loop;
+use crate::system::{SPINS, spin_loop};
 use std::time::Duration;
 
 /// In pause instructions, which last some tens of nanoseconds each.
@@ -54,7 +54,14 @@ impl Consumer {
     /// Waits for the oldest message and lends it, the same one until it is released.
     #[inline(always)]
     pub fn borrow(&mut self, timeout: Duration) -> Result<Message<'_>> {
-        if !self.has_arrived() {
+        let (kind, bytes) = self.locate(timeout)?;
+        // SAFETY: it is in bounds, and the producer leaves it alone until a release.
+        Ok(Message { kind, bytes: unsafe { &*bytes } })
+    }
+
+    #[inline(always)]
+    fn locate(&mut self, timeout: Duration) -> Result<(u32, *const [u8])> {
+        if !self.has_message() {
             self.wait(timeout)?;
         }
         let (memory, earlier) = (&self.link.memory, self.released);
@@ -66,15 +73,26 @@ impl Consumer {
         }
         let place = Place::after(self.area_end, length, memory.config.area_bytes);
         self.borrowed = length;
-        // SAFETY: the length was checked, and the producer leaves these bytes alone
-        // until a release, which ends this borrow.
-        let bytes = unsafe { &*memory.bytes(earlier, place) };
-        Ok(Message { kind: slot.kind.load(Relaxed), bytes })
+        Ok((slot.kind.load(Relaxed), memory.bytes(earlier, place)))
     }
     // ANCHOR_END: borrow
 
+    /// Copies the oldest message into `into`, releases it, and returns its kind. Unlike
+    /// `borrow`, this does not rely on the peer to leave the bytes alone meanwhile.
+    pub fn receive(&mut self, into: &mut Vec<u8>, timeout: Duration) -> Result<u32> {
+        let (kind, bytes) = self.locate(timeout)?;
+        // SAFETY: each byte is in bounds, and a volatile read assumes nothing about it.
+        let byte = |index| unsafe { bytes.cast::<u8>().add(index).read_volatile() };
+        into.clear();
+        into.extend((0..bytes.len()).map(byte));
+        self.release();
+        Ok(kind)
+    }
+
+    /// Whether `borrow` would succeed at once. It is the cheapest way to poll many rings,
+    /// but only `borrow` reports a peer that has gone.
     #[inline(always)]
-    fn has_arrived(&self) -> bool {
+    pub fn has_message(&self) -> bool {
         self.link.memory.slot(self.released).stamp.load(Acquire) == self.released + 1
     }
 
@@ -86,7 +104,7 @@ impl Consumer {
         let run = self.released - std::mem::replace(&mut self.last_wait, self.released);
         (1..run.min(LONGEST_HANG_BACK)).for_each(|_| spin_loop());
         let bell = &self.link.memory.control().consumer;
-        self.link.wait(bell, timeout, || self.has_arrived())
+        self.link.wait(bell, SPINS, timeout, || self.has_message())
     }
 
     /// Gives the borrowed message's room, if there is one, back to the producer.

@@ -4,7 +4,7 @@ use std::fmt;
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
-    /// The time ran out. Nothing has changed, and the call may be made again.
+    /// The time ran out. No message was lost, and anything but a `join` may be tried again.
     TimedOut,
     /// The peer has exited, died or dropped its end.
     PeerGone,

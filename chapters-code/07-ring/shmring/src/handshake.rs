@@ -5,8 +5,9 @@ mod hello;
 
 use crate::link::{Farewell, Link};
 use crate::memory::Memory;
-use crate::{Config, Consumer, Producer, Result};
+use crate::{Config, Consumer, Error, Producer, Result};
 use backing::Backing;
+use nix::sys::socket::{SockType, getsockopt, sockopt};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
@@ -39,6 +40,7 @@ impl Consumer {
 
 fn create(socket: UnixStream, config: Config, backing: Backing) -> Result<Producer> {
     config.check()?;
+    require_stream(&socket)?;
     let file = backing.create(Memory::size(&config))?;
     let memory = Memory::map(&file, config)?;
     hello::send(&socket, &config, &file)?;
@@ -47,10 +49,20 @@ fn create(socket: UnixStream, config: Config, backing: Backing) -> Result<Produc
 }
 
 fn join(socket: UnixStream, timeout: Duration, backing: Backing) -> Result<Consumer> {
+    require_stream(&socket)?;
     let (config, file) = hello::receive(&socket, timeout)?;
     backing.check(&file, Memory::size(&config))?;
     let (link, farewell) = watch(socket, Memory::map(&file, config)?)?;
     Ok(Consumer::new(link, farewell))
+}
+
+/// Other languages can hand us any descriptor, and a datagram socket has no end of file.
+fn require_stream(socket: &UnixStream) -> Result<()> {
+    let stream = getsockopt(socket, sockopt::SockType) == Ok(SockType::Stream);
+    if stream && socket.local_addr().is_ok() {
+        return Ok(());
+    }
+    Err(Error::Refused("it needs a Unix stream socket".into()))
 }
 
 /// Nothing more is sent on the socket, so a read returns only when one end has gone.

@@ -36,10 +36,11 @@
 //! - If the peer exits, is killed or drops its end, the survivor gets
 //!   [`Error::PeerGone`]; a consumer first gets every message that was published.
 //!   A peer that is only paused is waited for. Each end keeps a sleeping thread to
-//!   watch the socket, so do not `fork` without `exec` while holding one.
+//!   watch the socket, so do not `fork` without `exec` while holding one. The kernel
+//!   reports a death only when every copy of the peer's socket has closed, so close yours.
 //! - A peer that scribbles on the memory can garble or stall messages, but cannot make
-//!   this side reach outside the mapping. It can change a message even while you are
-//!   reading it, so if you do not trust it, copy the bytes before you check them.
+//!   this side reach outside the mapping. [`Consumer::borrow`] does trust it not to change
+//!   a message that is being read. If you cannot, use [`Consumer::receive`].
 
 #![warn(missing_docs)]
 

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::memory::Memory;
 use crate::system::atomic::AtomicBool;
 use crate::system::atomic::Ordering::{Acquire, Release};
-use crate::system::{Arc, SPINS, spin_loop};
+use crate::system::{Arc, spin_loop};
 use std::time::{Duration, Instant};
 
 #[derive(Clone)]
@@ -31,8 +31,8 @@ impl Link {
 
     pub fn mark_peer_gone(&self) {
         self.gone.store(true, Release);
-        self.memory.control().consumer.ring();
-        self.memory.control().producer.ring();
+        self.memory.control().consumer.ring_regardless();
+        self.memory.control().producer.ring_regardless();
     }
 
     /// Wakes the peer if it is asleep. In a spinning ring it never is.
@@ -43,17 +43,18 @@ impl Link {
         }
     }
 
-    /// Returns once `ready` has been seen to be true.
+    /// Returns once `ready` has been seen to be true. It has `looks` between clock reads.
     #[inline]
     pub fn wait(
         &self,
         mine: &Bell,
+        looks: usize,
         timeout: Duration,
         ready: impl Fn() -> bool,
     ) -> Result<()> {
         let mut started = None;
         loop {
-            for _ in 0..if timeout.is_zero() { 1 } else { SPINS } {
+            for _ in 0..if timeout.is_zero() { 1 } else { looks } {
                 if ready() {
                     return Ok(());
                 }

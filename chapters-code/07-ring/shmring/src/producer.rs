@@ -138,7 +138,7 @@ impl Producer {
                 (0..pauses).for_each(|_| spin_loop());
                 settled(self)
             };
-            self.link.wait(&self.link.memory.control().producer, timeout, look)?;
+            self.link.wait(&self.link.memory.control().producer, 1, timeout, look)?;
         }
         self.limits =
             seen.get().ok_or(Error::Corrupt("its count of what it has released"))?;

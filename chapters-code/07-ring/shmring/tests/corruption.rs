@@ -15,6 +15,7 @@ use std::time::Duration;
 
 const NOW: Duration = Duration::ZERO;
 const SMALL: Config = Config { slots: 4, area_bytes: 256, wait: Wait::Spin };
+const CONSUMERS_BELL: u64 = 128;
 const FIRST_SLOT: u64 = 384;
 
 /// A producer, and the offer that it made: the words, the memory and the socket.
@@ -133,4 +134,22 @@ fn forged_messages_never_lie_outside_the_mapping() {
         }
     }
     assert!((1_000..19_000).contains(&accepted));
+}
+
+#[test]
+fn a_peer_that_dies_half_way_through_ringing_is_still_noticed() {
+    let (_producer, mut words, file, _socket) = intercepted();
+    words[40..].fill(0); // sleep at once
+    let (consumer, socket) = offer(&words, &[&file]);
+    let (done, outcome) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        done.send(consumer.unwrap().borrow(shmring::FOREVER).err())
+    });
+    std::thread::sleep(Duration::from_millis(200));
+    file.write_at(&[0; 4], CONSUMERS_BELL).unwrap();
+    drop(socket);
+    assert!(matches!(
+        outcome.recv_timeout(Duration::from_secs(30)),
+        Ok(Some(Error::PeerGone))
+    ));
 }

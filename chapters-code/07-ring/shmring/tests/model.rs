@@ -77,6 +77,7 @@ proptest! {
                     visible = queue.len();
                 }
                 Step::Peek | Step::Receive => {
+                    prop_assert_eq!(consumer.has_message(), visible > 0);
                     let got = consumer.borrow(NOW).map(|it| (it.kind, it.bytes.to_vec()));
                     prop_assert_eq!(got.as_ref().ok(), queue.front().filter(|_| visible > 0));
                     if let (Step::Receive, Ok(_)) = (step, got) {

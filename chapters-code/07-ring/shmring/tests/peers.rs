@@ -118,7 +118,10 @@ fn dropping_a_producer_delivers_what_it_had_committed() {
     producer.commit(1);
     drop(producer);
     let mut consumer = Consumer::join(there, FOREVER).unwrap();
-    assert_eq!(consumer.borrow(FOREVER).unwrap().bytes, [7; 100]);
-    consumer.release();
+    let mut copy = vec![1];
+    assert_eq!(
+        (consumer.receive(&mut copy, FOREVER).unwrap(), copy),
+        (1, vec![7; 100])
+    );
     assert!(matches!(consumer.borrow(FOREVER), Err(Error::PeerGone)));
 }

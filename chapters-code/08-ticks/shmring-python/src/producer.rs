@@ -138,6 +138,9 @@ impl Producer {
         timeout: Option<f64>,
     ) -> PyResult<()> {
         let (py, ring, timeout) = (records.py(), self.ring()?, seconds(timeout)?);
+        if matches!(kinds.format().to_bytes(), [b'>' | b'!', ..]) {
+            return Err(PyValueError::new_err("the kinds must not be big-endian"));
+        }
         let (kinds, records) = (kinds.to_vec(py)?, contiguous(records)?);
         if records.shape().first() != Some(&kinds.len()) {
             return Err(PyValueError::new_err(
