@@ -8,6 +8,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from playwright.sync_api import Error, sync_playwright
 
+from ipcbook import chapters
 from support import CHAPTERS, add_edition, command, succeed, wait_for
 
 each_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda it: it.slug)
@@ -100,3 +101,27 @@ def test_serve_reloads_when_a_result_arrives(clone):
         finally:
             server.kill()
     wait_for(lambda: not page())
+
+
+def test_the_knee_plot_works_offline_by_keyboard(visit):
+    page = visit(chapters.find("knee"))
+    load, variability = (
+        page.get_by_role("slider", name=it) for it in ("Load", "Variab")
+    )
+    said, curve = page.locator("#knee output"), page.locator("#knee .curve")
+    assert page.locator("#knee .point").count() >= 20
+    assert "mean wait of 2.00 service times" in said.inner_text()
+
+    load.focus()
+    for _ in range(10):
+        page.keyboard.press("ArrowRight")
+    assert "mean wait of 4.50 service times" in said.inner_text()
+    before = curve.get_attribute("points")
+    page.keyboard.press("Tab")
+    for _ in range(5):
+        page.keyboard.press("ArrowRight")
+    assert variability.input_value() == "1"
+    assert "mean wait of 9.00 service times" in said.inner_text()
+    assert "Poisson arrivals, exponential service" in said.inner_text()
+    assert curve.get_attribute("points") != before
+    assert page.url.endswith("10-knee.html")  # mdBook turns the page on an arrow key

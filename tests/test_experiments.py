@@ -50,10 +50,16 @@ COUNTS = {
     },
     "ring": {"traced.calls": 0, "disassembly.system_calls": 0},
     "ticks": {f"{route}.verified": 22_000 for route in ("socket", "single", "batched")},
+    "queues": {
+        f"{candidate}.{work}.unaccounted": 0
+        for candidate in ("std", "channel", "array", "rings", "processes")
+        for work in (0, 1500, "overfull")
+    },
+    "knee": {"overload.bound.dropped": 0, "poisson.fixed.50.theory_mean": 20_000},
 }
 # A test machine may lack these. Any other reason for a skip is a fault.
 EXCUSES = ("strace", "perf", "ptrace", "objdump", "unshare", "io_uring")
-EXCUSES += ("two CPUs", "the largest")
+EXCUSES += ("two CPUs", "three CPUs", "13 CPUs", "the largest")
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda it: it.slug)

@@ -1,5 +1,7 @@
 //! Two ways to time an operation, and an operation to practise on.
 
+pub mod tools;
+
 use harness::Timings;
 use std::hint::black_box;
 use std::time::Instant;

@@ -3,10 +3,9 @@
 mod counter;
 mod pitfalls;
 mod survey;
-mod tools;
 
 use anyhow::Result;
-use clocks::{PASSES, chained, independent, time_each, warm_batch};
+use clocks::{PASSES, chained, independent, time_each, tools, warm_batch};
 use harness::{Case, Placement::Alone, Sample, Settings};
 use nix::time::ClockId;
 use std::process::ExitCode;
@@ -64,8 +63,10 @@ fn cases(settings: &Settings) -> Vec<Case> {
         }),
         Case::new("divan", "median of batch means", Alone, tools::divan)
             .with_bench("clocks", "by_divan"),
-        Case::new("criterion", "slope over growing batches", Alone, tools::criterion)
-            .with_bench("clocks", "by_criterion"),
+        Case::new("criterion", "slope over growing batches", Alone, |launch| {
+            tools::criterion(launch, "mixing")
+        })
+        .with_bench("clocks", "by_criterion"),
     ];
     for passes in settings.list("passes") {
         let events = (reads * PASSES / passes.max(PASSES)).max(100);

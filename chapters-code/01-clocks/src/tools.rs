@@ -14,9 +14,9 @@ pub fn divan(launch: &Launch) -> Result<Sample> {
     Ok(Sample::of("time_ns", nth_time(&run_tool(&mut bench)?, "mixing", 2)?))
 }
 
-pub fn criterion(launch: &Launch) -> Result<Sample> {
+pub fn criterion(launch: &Launch, benchmark: &str) -> Result<Sample> {
     let mut bench = launch.bench()?;
-    bench.env("CRITERION_HOME", launch.scratch()?);
+    bench.args(["--exact", benchmark]).env("CRITERION_HOME", launch.scratch()?);
     bench.args([
         "--color",
         "never",

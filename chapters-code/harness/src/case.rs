@@ -84,6 +84,7 @@ pub fn unavailable(reason: impl ToString) -> anyhow::Error {
 pub(crate) struct Order {
     pub case: String,
     pub seats: Seats,
+    pub spare: Vec<usize>,
     pub artifact: Option<PathBuf>,
 }
 
@@ -123,10 +124,11 @@ impl Launch {
         Ok(command)
     }
 
-    /// For a thread that stands in for a peer: calling this moves it to the peer's CPU.
-    pub fn peer_seat(&self) -> impl FnOnce() -> Result<()> + Send + use<> {
-        let seat = self.order.seats.peer;
-        move || cpu::pin(seat)
+    /// For [`crate::pin`]: our CPU, the peer's, and then any more that a case may keep busy.
+    pub fn cpus(&self) -> Vec<Option<usize>> {
+        let Seats { launch, peer } = self.order.seats;
+        let spare = self.order.spare.iter().copied().map(Some);
+        [launch, peer].into_iter().chain(spare).collect()
     }
 
     /// The file that was built for this case.

@@ -46,31 +46,43 @@ impl Seats {
     }
 }
 
-/// The one or two CPUs that a run pins to, or why it cannot pin at all.
-pub struct Cpus(Result<Vec<usize>, String>);
+#[derive(Debug)]
+pub struct Cpus {
+    /// The one or two CPUs that a run pins to, or why it cannot pin at all.
+    pair: Result<Vec<usize>, String>,
+    /// Others that it may keep busy: none if the reader named the pair.
+    pub spare: Vec<usize>,
+}
 
 impl Cpus {
     pub fn choose(asked: Option<&str>) -> Result<Self> {
         let allowed = match pinnable() {
             Ok(allowed) => allowed,
             Err(cause) if asked.is_none() => {
-                return Ok(Self(Err(format!("{cause:#}"))));
+                return Ok(Self::only(Err(format!("{cause:#}"))));
             }
             Err(cause) => return Err(cause.context("--cpus cannot be honoured")),
         };
-        Ok(Self(Ok(match asked {
-            Some(text) => parse_pair(text, &allowed)?,
-            None => default_pair(&allowed, core_of),
-        })))
+        if let Some(text) = asked {
+            return Ok(Self::only(Ok(parse_pair(text, &allowed)?)));
+        }
+        let pair = default_pair(&allowed, core_of);
+        let mut spare = spare_cpus(&allowed, &pair, core_of);
+        spare.truncate(std::thread::available_parallelism()?.get().saturating_sub(2));
+        Ok(Self { pair: Ok(pair), spare })
+    }
+
+    fn only(pair: Result<Vec<usize>, String>) -> Self {
+        Self { pair, spare: Vec::new() }
     }
 
     pub fn list(&self) -> &[usize] {
-        self.0.as_deref().unwrap_or_default()
+        self.pair.as_deref().unwrap_or_default()
     }
 
     pub fn seats(&self, placement: Placement) -> Result<Seats> {
         use Placement::*;
-        let (launch, peer) = match (placement, self.0.as_deref()) {
+        let (launch, peer) = match (placement, self.pair.as_deref()) {
             (Unpinned, _) | (Alone, Err(_)) => (None, None),
             (_, Err(cause)) => return Err(unavailable(cause)),
             (Alone | SameCpu, Ok(cpus)) => (Some(cpus[0]), Some(cpus[0])),
@@ -111,6 +123,24 @@ fn default_pair(allowed: &[usize], core_of: fn(usize) -> Option<String>) -> Vec<
         .flatten()
         .copied()
         .collect()
+}
+
+/// Unused cores first, then their hyperthreads, and the first CPU's own sibling last.
+fn spare_cpus(
+    allowed: &[usize],
+    pair: &[usize],
+    core_of: fn(usize) -> Option<String>,
+) -> Vec<usize> {
+    let mut cores: Vec<_> = pair.iter().map(|&cpu| core_of(cpu)).collect();
+    let mut spare: Vec<_> =
+        allowed.iter().copied().filter(|cpu| !pair.contains(cpu)).collect();
+    spare.sort_by_cached_key(|&cpu| {
+        let core = core_of(cpu);
+        let rank = (core == cores[0], cores.contains(&core));
+        cores.push(core);
+        rank
+    });
+    spare
 }
 
 fn core_of(cpu: usize) -> Option<String> {
@@ -176,6 +206,8 @@ mod tests {
         assert_eq!(default_pair(&[0, 1, 2, 3], adjacent_siblings), [0, 2]);
         assert_eq!(default_pair(&[4, 5], adjacent_siblings), [4, 5]);
         assert_eq!(default_pair(&[3], adjacent_siblings), [3]);
+        let spare = spare_cpus(&[0, 1, 2, 3, 4, 5], &[0, 2], adjacent_siblings);
+        assert_eq!(spare, [4, 3, 5, 1]);
     }
 
     #[test]
@@ -188,8 +220,8 @@ mod tests {
 
     #[test]
     fn a_placement_is_never_swapped_for_another() {
-        assert!(Cpus(Ok(vec![0])).seats(Placement::CrossCpu).is_err());
-        let refused = Cpus(Err("no pinning".into()));
+        assert!(Cpus::only(Ok(vec![0])).seats(Placement::CrossCpu).is_err());
+        let refused = Cpus::only(Err("no pinning".into()));
         assert!(refused.seats(Placement::SameCpu).is_err());
         assert_eq!(refused.seats(Placement::Alone).unwrap().describe(), "unpinned");
     }

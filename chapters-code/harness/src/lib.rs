@@ -22,7 +22,7 @@ mod timings;
 mod tool;
 
 pub use case::{Case, Launch, unavailable};
-pub use cpu::Placement;
+pub use cpu::{Placement, pin};
 pub use inherited::Inherited;
 pub use meter::{Meter, Usage};
 pub use peer::{Peer, serve_if_peer};
@@ -50,9 +50,12 @@ pub fn main(spec: &str, cases: fn(&Settings) -> Vec<Case>) -> ExitCode {
     };
     match run() {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
+        Err(error) => abandon(error),
     }
+}
+
+/// Ends the process with this error, from a thread that has nobody to return it to.
+pub fn abandon(error: anyhow::Error) -> ! {
+    eprintln!("error: {error:#}");
+    std::process::exit(1)
 }

@@ -13,7 +13,8 @@ use std::process::{Child, Command, Stdio};
 
 const READY: &str = "ready";
 
-/// A second copy of this program, playing a role. A launch has one peer at a time.
+/// A second copy of this program, playing a role. Once one peer has been dropped, the
+/// death of any other goes unnoticed, so a launch with several keeps them all to the end.
 ///
 /// The peer's standard input and output carry the experiment's messages. A separate control
 /// socket carries the handshake and, at the end, the peer's report.

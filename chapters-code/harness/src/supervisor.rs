@@ -60,7 +60,7 @@ fn prepare(case: &Case, cpus: &Cpus) -> Result<Order> {
         return Err(unavailable("it keeps two CPUs busy and may not use that much"));
     }
     let artifact = case.artifact.map(|artifact| artifact.build()).transpose()?;
-    Ok(Order { case: case.name.clone(), seats, artifact })
+    Ok(Order { case: case.name.clone(), seats, spare: cpus.spare.clone(), artifact })
 }
 
 fn launch(

@@ -2,6 +2,7 @@
 
 use crate::Sample;
 use hdrhistogram::Histogram;
+use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 const AN_HOUR_NS: u64 = 3_600_000_000_000;
@@ -9,6 +10,8 @@ const PERCENTILES: [(&str, f64, u64); 4] =
     [("p50", 0.5, 2), ("p90", 0.9, 10), ("p99", 0.99, 100), ("p999", 0.999, 1000)];
 
 /// Percentiles are right to three digits, and the mean is exact.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(from = "Packed", into = "Packed")]
 pub struct Timings {
     histogram: Histogram<u64>,
     total: Duration,
@@ -20,6 +23,30 @@ impl Default for Timings {
     }
 }
 
+/// How a peer sends its timings: the total, and each time with its count.
+type Packed = (Duration, Vec<(u64, u64)>);
+
+impl From<Timings> for Packed {
+    fn from(timings: Timings) -> Self {
+        (timings.total, buckets(&timings.histogram))
+    }
+}
+
+impl From<Packed> for Timings {
+    fn from((total, buckets): Packed) -> Self {
+        let mut histogram = histogram(3);
+        buckets
+            .into_iter()
+            .for_each(|(ns, count)| histogram.saturating_record_n(ns, count));
+        Self { histogram, total }
+    }
+}
+
+fn buckets(histogram: &Histogram<u64>) -> Vec<(u64, u64)> {
+    let recorded = histogram.iter_recorded();
+    recorded.map(|it| (it.value_iterated_to(), it.count_at_value())).collect()
+}
+
 fn histogram(digits: u8) -> Histogram<u64> {
     Histogram::new_with_max(AN_HOUR_NS, digits).expect("the bounds are valid")
 }
@@ -29,6 +56,15 @@ impl Timings {
     pub fn record(&mut self, elapsed: Duration) {
         self.histogram.saturating_record(elapsed.as_nanos() as u64);
         self.total += elapsed;
+    }
+
+    pub fn events(&self) -> u64 {
+        self.histogram.len()
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.histogram.add(&other.histogram).expect("the bounds are the same");
+        self.total += other.total;
     }
 
     /// `NAME_mean_ns`, `NAME_min_ns`, `NAME_p50_ns` and so on, with a coarser histogram to draw.
@@ -50,10 +86,21 @@ impl Timings {
         }
         let mut coarse = histogram(2);
         coarse.add(&self.histogram).expect("the bounds are the same");
-        let buckets = coarse.iter_recorded();
-        sample.histogram =
-            buckets.map(|it| (it.value_iterated_to(), it.count_at_value())).collect();
+        sample.histogram = buckets(&coarse);
         sample
+    }
+}
+
+impl Sample {
+    /// For a sample with several distributions: the mean, p50, p90, p99 and p99.9 of one.
+    pub fn with_percentiles(mut self, name: &str, timings: &Timings) -> Self {
+        let Sample { mut metrics, missing, .. } = timings.sample(name);
+        metrics.retain(|key, _| {
+            !["events", "_min_ns", "_max_ns"].iter().any(|it| key.ends_with(it))
+        });
+        self.metrics.extend(metrics);
+        self.missing.extend(missing);
+        self
     }
 }
 
@@ -76,6 +123,17 @@ mod tests {
             assert_eq!(sample.metrics[&format!("t_{name}_ns")], expected, "{name}");
         }
         assert_eq!(sample.histogram.iter().map(|(_, count)| count).sum::<u64>(), 1000);
+    }
+
+    #[test]
+    fn timings_survive_being_sent_and_merged() {
+        let (mut ours, mut theirs) = (Timings::default(), Timings::default());
+        (1..=400).for_each(|ns| ours.record(Duration::from_nanos(ns)));
+        (401..=1000).for_each(|ns| theirs.record(Duration::from_nanos(ns)));
+        ours.merge(
+            &serde_json::from_str(&serde_json::to_string(&theirs).unwrap()).unwrap(),
+        );
+        assert_eq!(ours.sample("t").metrics, one_to(1000).metrics);
     }
 
     #[test]

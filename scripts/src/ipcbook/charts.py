@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .measures import Measure
 from .units import write
@@ -68,8 +69,14 @@ def _by_rows(chart: Chart, grid: Grid) -> Chart:
     return chart
 
 
-def lines(along: Axis, values: Axis, sweeps: dict[str, dict[int, Measure]]) -> Chart:
-    """A line for each sweep. One whose label starts with "model" has no markers."""
+def lines(
+    along: Axis, values: Axis, sweeps: Mapping[str, Mapping[Any, Measure]]
+) -> Chart:
+    """A line for each sweep. One whose label starts with "model" has no markers.
+
+    Sweeps labelled "X, theory", "X, simulated" and "X, measured" share a colour, and
+    are drawn as a line, hollow markers and solid markers.
+    """
     chart = Chart("lines", values, along)
     for label, sweep in sweeps.items():
         for at, measure in sweep.items():

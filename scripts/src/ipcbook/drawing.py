@@ -26,6 +26,7 @@ TRANSPORTS = {
     "shared memory": "#c98a00",
 }
 OTHERS = (INK, "#9370db", "#8f9a2b", "#8c8c8c", "#3aa6b9", "#b5651d")
+SOURCES = ("theory", "simulated", "measured")
 MARKERS = "osD^vP"
 DASHES = ("-", "--", "-.", ":")
 HATCHES = ("", "////", "||||", "xxxx", "\\\\\\\\")
@@ -101,6 +102,10 @@ def _series(
     axes: Axes, chart: Chart, index: int, label: str, points: list[Point]
 ) -> None:
     at, values, lows, highs = zip(*points, strict=True)
+    family, _, source = label.rpartition(", ")
+    if source in SOURCES:
+        families = dict.fromkeys(it.rpartition(", ")[0] for it in chart.series)
+        index = list(families).index(family)
     colour, marker = _colour(label, index), MARKERS[index % len(MARKERS)]
     dashes = DASHES[index % len(DASHES)]
     if chart.kind == "dots":
@@ -114,10 +119,14 @@ def _series(
         axes.axvline(at[0], linestyle=dashes, color=colour, label=label)
     elif chart.kind == "bars":
         axes.bar(at, values, width=[0.1 * time for time in at], color=OTHERS[3])
+    elif source == "theory":
+        axes.plot(at, values, dashes, color=colour, label=label)
+    elif source == "simulated":
+        axes.plot(at, values, marker, color=colour, mfc="none", ms=9, label=label)
     elif label.startswith("model"):
         axes.plot(at, values, ":", color=colour, label=label)
     else:
-        line = dashes if chart.kind == "lines" else "none"
+        line = dashes if chart.kind == "lines" and source != "measured" else "none"
         axes.vlines(at, lows, highs, color=colour)
         axes.plot(at, values, marker=marker, ls=line, color=colour, label=label)
 

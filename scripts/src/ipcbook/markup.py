@@ -1,5 +1,6 @@
 """HTML for tables, figures and claims: one line each, so Markdown leaves it be."""
 
+import json
 import re
 from html import escape
 
@@ -48,6 +49,13 @@ def figure(svg: str, prefix: str, caption: str, notes: list[str]) -> str:
 def verbatim(lines: str) -> str:
     code = escape(lines.rstrip()).replace("\r", "").replace("\n", "&#10;")
     return f'<pre><code class="language-text">{code}</code></pre>'
+
+
+def widget(name: str, values: dict[str, float]) -> str:
+    return (
+        f'<div class="widget" id="{name}" data-values="{escape(json.dumps(values))}">'
+        "<noscript>This plot needs JavaScript.</noscript></div>"
+    )
 
 
 def folded(summary: str, html: str) -> str:

@@ -1,5 +1,6 @@
 """The directives. Each is a method that returns what takes its place on the page."""
 
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -15,7 +16,7 @@ class Page:
     DIRECTIVES = (
         *("about", "listing", "diagram", "const", "setting", "machine", "mitigations"),
         *("value", "reference", "published", "table", "figure", "claim", "claims"),
-        "output",
+        *("output", "widget"),
     )
 
     def __init__(self, path: str, edition: str) -> None:
@@ -178,6 +179,15 @@ class Page:
         return markup.verbatim(
             f"Not made: {why_missing(case, self.summary['missing'])}."
         )
+
+    def widget(self, name: str, *patterns: str) -> str:
+        """A place for the theme's script to fill, with the values that it may use."""
+        values = {
+            key: value["value"]
+            for key, value in self.summary["values"].items()
+            if any(fnmatchcase(key, pattern) for pattern in patterns)
+        }
+        return markup.widget(name, values)
 
     def claim(self, name: str) -> str:
         _pick("claim", name, self.summary["claims"])

@@ -1,0 +1,159 @@
+"""Chapter 9's tables, figures and claims."""
+
+from ipcbook import Report, charts, largest, smallest
+from ipcbook.charts import Axis
+
+QUEUES = {
+    "std mpsc": "std",
+    "crossbeam-channel": "channel",
+    "ArrayQueue": "array",
+    "A ring each": "rings",
+}
+ENGINES = QUEUES | {"Processes": "processes"}
+SEGMENTS = {
+    "t1 to t2: submit queue": "submit",
+    "t2 to t3: the orchestrator's work": "work",
+    "t3 to t4: inbox": "dispatch",
+    "t4 to t5: the venue": "venue",
+    "t5 to t6: completion queue": "completion",
+    "t6 to t7: the orchestrator again": "post",
+    "t7 to t8: return queue": "return",
+    "Lateness, before t1": "lateness",
+}
+
+
+def report(r: Report) -> None:
+    parts(r)
+    idle(r)
+    loaded(r)
+
+
+def parts(r: Report) -> None:
+    columns = {
+        "push and pop, alone": "alone.{}.time",
+        "push, one producer": "pushers.1.{}.push",
+        "two producers": "pushers.2.{}.push",
+        "and a consumer": "live.{}.push",
+    }
+    r.table("parts", "Each queue by itself, as batch means.", r.grid(QUEUES, columns))
+    r.claim(
+        "contention",
+        "A second producer more than doubles the cost of a push to an ArrayQueue.",
+        r["pushers.2.array.push"] / r["pushers.1.array.push"],
+        above=2,
+        otherwise="The two CPUs share a cache, or one producer backed off for so long "
+        "that the other had the queue to itself.",
+    )
+    r.claim(
+        "rings_do_not_contend",
+        "With two producers, a ring each makes the push cheaper than one ArrayQueue.",
+        r["pushers.2.rings.push"] / r["pushers.2.array.push"],
+        below=1,
+        otherwise="The two CPUs share a cache, so contention costs little.",
+    )
+    r.claim(
+        "rings_live",
+        "That is still so while a consumer is emptying the queue from a third CPU.",
+        r["live.rings.push"] / r["live.array.push"],
+        below=1,
+        otherwise="The consumer keeps up, and takes lines from the rings' producers.",
+    )
+
+
+def idle(r: Report) -> None:
+    columns = {
+        "p50": "{}.0.trip_p50",
+        "p99": "{}.0.trip_p99",
+        "p99.9": "{}.0.trip_p999",
+    }
+    r.table("idle", "Round trip less venue time, with W = 0.", r.grid(ENGINES, columns))
+    medians = [r[f"{name}.0.trip_p50"] for name in QUEUES.values()]
+    r.claim(
+        "idle_is_close",
+        "With no work, the slowest queue's median is under 1.5 times the fastest's.",
+        largest(*medians) / smallest(*medians),
+        below=1.5,
+        otherwise="The thread that the other roles share is near its own limit.",
+    )
+
+
+def loaded(r: Report) -> None:
+    r.figure(
+        "work",
+        "Median round trip less venue time, as the work grows. Bars span the interval.",
+        charts.lines(
+            Axis("work for each order, W", "ns", log=False),
+            Axis("round trip less venue", "ns"),
+            {
+                label: r.sweep(f"{name}.{{}}.trip_p50")
+                for label, name in ENGINES.items()
+            },
+        ),
+    )
+    works = {f"W = {it:,}": it for it in r.sweep("array.{}.trip_p99")}
+    for name, caption in (("p99", "p99"), ("p999", "p99.9")):
+        r.table(
+            name,
+            f"The {caption} of the round trip less venue time, by work in nanoseconds.",
+            r.grid(ENGINES, {k: f"{{}}.{it}.trip_{name}" for k, it in works.items()}),
+        )
+    heaviest = {
+        "service": "{}.1500.service",
+        "utilisation": "{}.1500.utilisation",
+        "sent": "{}.1500.achieved",
+        "Full": "{}.1500.fulls",
+        "stalled": "{}.1500.stalled",
+    }
+    r.table("heaviest", "The engine with W = 1,500 ns.", r.grid(ENGINES, heaviest))
+    r.table(
+        "segments",
+        "Median segments of a trip with an ArrayQueue, by work in nanoseconds.",
+        r.grid(SEGMENTS, {k: f"array.{it}.{{}}_p50" for k, it in works.items()}),
+    )
+    growth = r["array.1500.trip_p50"] - r["array.0.trip_p50"]
+    r.claim(
+        "more_than_the_work",
+        "Adding work lengthens the median trip by more than twice the work added.",
+        r.value("growth_ns", growth),
+        above=3000,
+        otherwise="The orchestrator's overhead is small here, so it is still idle for "
+        "much of the time. Raise the work or the rate.",
+    )
+    others = (r[f"{it}.1500.trip_p99"] for it in ("std", "channel", "rings"))
+    r.claim(
+        "array_wins",
+        "With a CPU for each role, ArrayQueue has the lowest p99 at the heaviest work.",
+        r["own_cpus.available"] * r["array.1500.trip_p99"] / smallest(*others),
+        below=1,
+        otherwise="The published race had no true single-producer ring in it.",
+    )
+
+    columns = {
+        "Full": "{}.overfull.fulls",
+        "p50 from t1": "{}.overfull.trip_p50",
+        "p50 from when due": "{}.overfull.scheduled_p50",
+    }
+    r.table("overfull", "Overloaded, with room for 16.", r.grid(ENGINES, columns))
+    lost = [
+        it
+        for name in ENGINES.values()
+        for it in r.sweep(f"{name}.{{}}.unaccounted").values()
+    ]
+    lost += [r[f"{name}.overfull.unaccounted"] for name in ENGINES.values()]
+    r.claim(
+        "accounted",
+        "No order goes missing, with any queue, even when the queues fill.",
+        r.value("most_unaccounted", largest(*map(abs, lost))),
+        exactly=0,
+        otherwise="That is a bug in the engine.",
+    )
+    r.claim(
+        "hidden_wait",
+        "Overloaded, timing from t1 shows under a tenth of a bounded queue's delay.",
+        r.value(
+            "shown_fraction",
+            r["array.overfull.trip_p50"] / r["array.overfull.scheduled_p50"],
+        ),
+        below=0.1,
+        otherwise="The other roles could not keep the queue full.",
+    )

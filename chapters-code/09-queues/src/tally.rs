@@ -1,0 +1,77 @@
+//! What the finished orders' stamps add up to.
+
+use crate::orchestrator::Shift;
+use crate::{Order, Plan};
+use anyhow::{Result, ensure};
+use harness::{Sample, Timings};
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+
+const TIMES: [&str; 10] = [
+    "submit",
+    "work",
+    "dispatch",
+    "venue",
+    "completion",
+    "post",
+    "return", // t1 to t8
+    "trip",
+    "lateness",
+    "scheduled",
+];
+
+#[derive(Default, Deserialize, Serialize)]
+pub struct Tally {
+    pub start: u64,
+    pub fulls: u64,
+    pub stalled_ns: u64,
+    last_sent: u64,
+    times: [Timings; TIMES.len()],
+}
+
+impl Tally {
+    // ANCHOR: record
+    pub fn record(&mut self, order: &Order) -> Result<()> {
+        let t = order.stamps;
+        ensure!(t.is_sorted() && order.due <= t[0], "time ran backwards: {order:?}");
+        let segments = t.windows(2).map(|pair| pair[1] - pair[0]);
+        let trip = (t[7] - t[0]) - (t[4] - t[3]); // the round trip, less the venue
+        let lateness = t[0] - order.due;
+        // ANCHOR_END: record
+        let times = segments.chain([trip, lateness, trip + lateness]);
+        for (timings, time) in self.times.iter_mut().zip(times) {
+            timings.record(Duration::from_nanos(time));
+        }
+        self.last_sent = self.last_sent.max(t[0]);
+        Ok(())
+    }
+
+    pub fn sample(crew: Vec<Tally>, shift: Shift, plan: Plan) -> Sample {
+        let mut sample = Sample::default();
+        for (index, name) in TIMES.iter().enumerate() {
+            let mut merged = Timings::default();
+            crew.iter().for_each(|tally| merged.merge(&tally.times[index]));
+            sample = sample.with_percentiles(name, &merged);
+        }
+        let (orders, window) = (plan.orders() as f64, plan.window_ns() as f64);
+        let sending = crew.iter().map(|it| it.last_sent.saturating_sub(it.start)).max();
+        let sending = (sending.unwrap_or(0) as f64).max(window);
+        let fulls: u64 = crew.iter().map(|it| it.fulls).sum();
+        let stalled = crew.iter().map(|it| it.stalled_ns).max().unwrap_or(0);
+        sample
+            .with(
+                "unaccounted",
+                orders - crew.iter().map(|it| it.times[0].events() as f64).sum::<f64>(),
+            )
+            .with("fulls", (fulls + shift.outward.fulls + shift.homeward.fulls) as f64)
+            .with("crew_cpus", crew.len() as f64)
+            .with("offered_per_s", orders * 1e9 / window)
+            .with("achieved_per_s", orders * 1e9 / sending)
+            .with("service_ns", shift.busy_ns as f64 / orders)
+            .with("utilisation_fraction", shift.busy_ns as f64 / window)
+            .with(
+                "stalled_fraction",
+                stalled.max(shift.watch.stalled_ns) as f64 / window,
+            )
+    }
+}

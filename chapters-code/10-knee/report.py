@@ -1,0 +1,227 @@
+"""Chapter 10's tables, figures and claims."""
+
+import math
+
+from ipcbook import Measure, Report, charts
+from ipcbook.charts import Axis
+
+WORKLOADS = {
+    "Even, fixed": "even.fixed",
+    "Even, exponential": "even.exponential",
+    "Poisson, fixed": "poisson.fixed",
+    "Poisson, exponential": "poisson.exponential",
+    "Bursty, fixed": "bursty.fixed",
+    "Bursty, exponential": "bursty.exponential",
+}
+UTILISATION = Axis("utilisation", "fraction", log=False)
+
+
+def report(r: Report) -> None:
+    knee(r)
+    variability(r)
+    honesty(r)
+    remedies(r)
+    engine(r)
+
+
+def settled(r: Report, workload: str) -> list[int]:
+    """The loads, in hundredths, at which a queue can settle."""
+    return [load for load in r.sweep(f"{workload}.{{}}.wait_p90") if load < 100]
+
+
+def knee(r: Report) -> None:
+    series: dict[str, dict[float, Measure]] = {}
+    for name, workload in (
+        ("M/D/1", "poisson.fixed"),
+        ("M/M/1", "poisson.exponential"),
+    ):
+        loads = [load for load in settled(r, workload) if load > 10]
+        for source, metric in (
+            ("theory", "theory_p90"),
+            ("simulated", "simulated_p90"),
+        ):
+            series[f"{name}, {source}"] = {
+                it / 100: r[f"{workload}.{it}.{metric}"] for it in loads
+            }
+        measured = series[f"{name}, measured"] = {}
+        for load in loads:
+            busy = r[f"{workload}.{load}.utilisation"]
+            measured[load / 100 if busy.missing else busy.median] = r[
+                f"{workload}.{load}.wait_p90"
+            ]
+    r.figure(
+        "knee",
+        "The p90 wait. Measurements stand at their measured utilisation, with bars for "
+        "the interval.",
+        charts.lines(UTILISATION, Axis("p90 wait", "ns"), series),
+    )
+
+    rows = {
+        f"Load {it / 100:g}": f"poisson.fixed.{it}"
+        for it in r.sweep("poisson.fixed.{}.wait_p90")
+    }
+    columns = {
+        "busy": "{}.utilisation",
+        "theory": "{}.theory_p90",
+        "simulated": "{}.simulated_p90",
+        "measured": "{}.wait_p90",
+    }
+    r.table(
+        "md1", "M/D/1: utilisation, and the p90 wait three ways.", r.grid(rows, columns)
+    )
+    columns = {
+        "offered": "{}.offered",
+        "achieved": "{}.achieved",
+        "p99 lateness": "{}.lateness_p99",
+        "stalls": "{}.stalls",
+        "time stalled": "{}.stalled",
+    }
+    r.table(
+        "health", "How faithfully those runs were carried out.", r.grid(rows, columns)
+    )
+
+    # At a load of 0.1 or less, nine jobs in ten do not wait, so theory's p90 is zero.
+    cases = [
+        f"poisson.fixed.{it}" for it in settled(r, "poisson.fixed") if 10 < it <= 80
+    ]
+    errors = [r[f"{it}.theory_p90"] / r[f"{it}.wait_p90"] - 1 for it in cases]
+    sized = [it if it.missing or it.median > 0 else -1 * it for it in errors]
+    none = Measure("error", missing="the sweep has no load above 0.1 and up to 0.8")
+    worst = max(
+        sized, key=lambda it: math.inf if it.missing else it.median, default=none
+    )
+    r.claim(
+        "md1",
+        "Up to a load of 0.8, M/D/1 predicts every p90 wait within 25%.",
+        r.value("md1.p90_worst_error_fraction", worst),
+        above=-0.25,
+        below=0.25,
+        otherwise="The machine's own stalls add to the load: see the time stalled.",
+    )
+    r.claim(
+        "knee",
+        "From a load of 0.5 to 0.9, the p90 wait grows more than fourfold.",
+        r.value(
+            "knee_ratio",
+            r["poisson.fixed.90.wait_p90"] / r["poisson.fixed.50.wait_p90"],
+        ),
+        above=4,
+        otherwise="The run was too short for the queue to build up.",
+    )
+
+
+def variability(r: Report) -> None:
+    columns = {
+        "theory": "{}.80.theory_mean",
+        "simulated": "{}.80.simulated_mean",
+        "measured": "{}.80.wait_mean",
+        "measured median": "{}.80.wait_p50",
+    }
+    r.table(
+        "variability", "The mean wait at a load of 0.8.", r.grid(WORKLOADS, columns)
+    )
+    for workload in WORKLOADS.values():
+        for load in settled(r, workload):
+            mean = r[f"{workload}.{load}.wait_mean"]
+            r.value(
+                f"{workload}.{load}.services", mean / r.settings.get("service_ns", 1)
+            )
+    r.claim(
+        "bursts",
+        "At the same load, bursts make the mean wait more than three times as long.",
+        r["bursty.fixed.80.wait_mean"] / r["poisson.fixed.80.wait_mean"],
+        above=3,
+        otherwise="The machine's stalls are making bursts of their own in both.",
+    )
+    nudges = {"M/D/1, theory": "theory_p50", "M/D/1, measured": "wait_p50"}
+    r.figure(
+        "nudge",
+        "The median wait at 400,000 jobs a second, as service lengthens. Bars span the "
+        "interval.",
+        charts.lines(
+            Axis("service time", "ns", log=False),
+            Axis("median wait", "ns"),
+            {label: r.sweep(f"nudge.{{}}.{it}") for label, it in nudges.items()},
+        ),
+    )
+    r.claim(
+        "nudge",
+        "Near the knee, 9% more service more than doubles the median wait.",
+        r["nudge.2400.wait_p50"] / r["nudge.2200.wait_p50"],
+        above=2,
+        otherwise="The run was too short, or stalls dominate both.",
+    )
+
+
+def honesty(r: Report) -> None:
+    case = "poisson.fixed.80"
+    product = r.value("little", r[f"{case}.achieved"] * r[f"{case}.queued_mean"] / 1e9)
+    r.claim(
+        "little",
+        "The queue's counted length is within 15% of its rate times its mean wait.",
+        r[f"{case}.length"] / product,
+        above=0.85,
+        below=1.15,
+        otherwise="The client does the counting, and cannot count while it is stalled.",
+    )
+    rows = {"Open loop": "frozen.open", "Closed loop": "frozen.closed"}
+    columns = {
+        "p90 from sending": "{}.queued_p90",
+        "p99 from sending": "{}.queued_p99",
+        "p99 from when due": "{}.wait_p99",
+    }
+    r.table("frozen", "The wait, when the server freezes once.", r.grid(rows, columns))
+    r.claim(
+        "omission",
+        "The closed-loop client reports under a hundredth of the true p99.",
+        r["frozen.closed.queued_p99"] / r["frozen.open.wait_p99"],
+        below=0.01,
+        otherwise="The machine itself stalled so often that even this client noticed.",
+    )
+
+
+def remedies(r: Report) -> None:
+    rows = {
+        "Let it grow": "overload.open",
+        "Bound it": "overload.bound",
+        "Drop": "overload.drop",
+        "Batch": "overload.batch",
+    }
+    columns = {
+        "p90 in the queue": "{}.queued_p90",
+        "p90 from when due": "{}.wait_p90",
+        "served": "{}.achieved",
+        "dropped": "{}.dropped",
+    }
+    r.table("remedies", "Four responses to a load of 1.1.", r.grid(rows, columns))
+    r.claim(
+        "bound",
+        "Bounding the queue leaves more than half of the wait in place.",
+        r["overload.bound.wait_p90"] / r["overload.open.wait_p90"],
+        above=0.5,
+        otherwise="A long stall lengthened the unbounded run.",
+    )
+
+
+def engine(r: Report) -> None:
+    r.value("overhead_ns", r["engine.1500.service"] - 1500)
+    rows = {f"W = {it:,} ns": f"engine.{it}" for it in r.sweep("engine.{}.service")}
+    columns = {
+        "service": "{}.service",
+        "load": "{}.utilisation",
+        "formula": "{}.theory_p90",
+        "13 CPUs, simulated": "{}.simulated_p90",
+        "measured here": "{}.trip_p90",
+    }
+    r.table(
+        "engine",
+        "Chapter 9's engine: the p90 of its round trip less venue time.",
+        r.grid(rows, columns),
+    )
+    rows = {f"{it} ns": f"what_if.{it}" for it in r.sweep("what_if.{}.simulated_p99")}
+    r.table(
+        "what_if",
+        "Simulated, not measured: 13 CPUs with W = 1,500 ns, by the orchestrator's "
+        "overhead for each order.",
+        r.grid(rows, {"p99": "{}.simulated_p99"}),
+    )
