@@ -51,9 +51,10 @@ COUNTS = {
     "ring": {"traced.calls": 0, "disassembly.system_calls": 0},
     "ticks": {f"{route}.verified": 22_000 for route in ("socket", "single", "batched")},
     "queues": {
-        f"{candidate}.{work}.unaccounted": 0
+        f"{candidate}.{work}.{metric}": count
         for candidate in ("std", "channel", "array", "rings", "processes")
         for work in (0, 1500, "overfull")
+        for metric, count in (("returned", 4_000), ("mismatch", 0))
     },
     "knee": {"overload.bound.dropped": 0, "poisson.fixed.50.theory_mean": 20_000},
 }

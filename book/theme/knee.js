@@ -9,12 +9,12 @@
     ["even.exponential", "even arrivals, exponential service", 0.5],
     ["poisson.fixed", "Poisson arrivals, fixed service", 0.5],
     ["poisson.exponential", "Poisson arrivals, exponential service", 1],
-    ["bursty.fixed", "bursts, fixed service", 7.5],
-    ["bursty.exponential", "bursts, exponential service", 8],
+    ["bursty.fixed", "bursts, fixed service", 4],
+    ["bursty.exponential", "bursts, exponential service", 4.5],
   ];
   const wait = (load, variability) => (variability * load) / (1 - load);
   const x = (load) => 52 + 356 * load;
-  const y = (services) => 190 - 45 * (Math.log10(Math.max(services, 0.01)) + 2) * 0.8;
+  const y = (services) => 190 - 36 * (Math.log10(Math.max(services, 0.01)) + 2);
 
   const points = WORKLOADS.flatMap(([prefix, name, variability]) =>
     Object.keys(values)
@@ -53,7 +53,7 @@
       ${points.map(() => '<circle class="point" r="3" stroke="currentColor"/>').join("")}
       <circle class="chosen" r="6" fill="none" stroke="#9370db" stroke-width="2"/>
     </svg>
-    ${slider("Load", 0.05, 0.99, 0.01, 0.8)}${slider("Variability", 0.1, 8, 0.1, 0.5)}
+    ${slider("Load", 0.05, 0.99, 0.01, 0.8)}${slider("Variability", 0.1, 5, 0.1, 0.5)}
     <output aria-live="polite"></output>`;
   const sliders = [...widget.querySelectorAll("input")];
 

@@ -36,6 +36,12 @@ def parts(r: Report) -> None:
         "and a consumer": "live.{}.push",
     }
     r.table("parts", "Each queue by itself, as batch means.", r.grid(QUEUES, columns))
+    del columns["push and pop, alone"], columns["and a consumer"]
+    r.figure(
+        "contention",
+        "A push, with and without a rival on another CPU. Bars span the interval.",
+        charts.dots(Axis("one push", "ns"), r.grid(QUEUES, columns)),
+    )
     r.claim(
         "contention",
         "A second producer more than doubles the cost of a push to an ArrayQueue.",
@@ -133,23 +139,27 @@ def loaded(r: Report) -> None:
         "p50 from t1": "{}.overfull.trip_p50",
         "p50 from when due": "{}.overfull.scheduled_p50",
     }
-    r.table("overfull", "Overloaded, with room for 16.", r.grid(ENGINES, columns))
+    r.table(
+        "overfull",
+        "Overloaded, with room for 16 in each ring.",
+        r.grid(ENGINES, columns),
+    )
     lost = [
         it
         for name in ENGINES.values()
-        for it in r.sweep(f"{name}.{{}}.unaccounted").values()
+        for it in r.sweep(f"{name}.{{}}.mismatch").values()
     ]
-    lost += [r[f"{name}.overfull.unaccounted"] for name in ENGINES.values()]
+    lost += [r[f"{name}.overfull.mismatch"] for name in ENGINES.values()]
     r.claim(
         "accounted",
-        "No order goes missing, with any queue, even when the queues fill.",
-        r.value("most_unaccounted", largest(*map(abs, lost))),
+        "With every queue, full or not, what comes home matches the schedule.",
+        r.value("mismatches", largest(*lost)),
         exactly=0,
-        otherwise="That is a bug in the engine.",
+        otherwise="A queue has damaged an order, which is a bug.",
     )
     r.claim(
         "hidden_wait",
-        "Overloaded, timing from t1 shows under a tenth of a bounded queue's delay.",
+        "Overloaded, timing from t1 shows under a tenth of the ArrayQueue's delay.",
         r.value(
             "shown_fraction",
             r["array.overfull.trip_p50"] / r["array.overfull.scheduled_p50"],

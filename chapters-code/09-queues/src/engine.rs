@@ -57,7 +57,11 @@ mod tests {
             for threads in [1, 3] {
                 let metrics =
                     in_threads(candidate, plan, &vec![None; threads]).unwrap().metrics;
-                assert_eq!(metrics["unaccounted"], 0.0, "{name}");
+                assert_eq!(
+                    (metrics["returned"], metrics["mismatch"]),
+                    (104.0, 0.0),
+                    "{name}"
+                );
                 assert!(metrics["fulls"] > 0.0 || name == "std", "{name}");
             }
         }

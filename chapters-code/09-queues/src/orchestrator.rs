@@ -75,3 +75,25 @@ fn in_sequence(next: &mut u32, number: u32, order: &Order) -> Result<()> {
     *next += 1;
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lost_repeated_or_overtaken_order_is_an_error() {
+        for numbers in [[0, 2, 3], [0, 0, 1], [1, 0, 2]] {
+            let mut orders = numbers.into_iter().map(|it| Order::new(0, it, 0, 0));
+            let anywhere =
+                || (0..STRATEGIES).map(|_| Box::new(|_: &Order| true) as Tx).collect();
+            let mut orchestrator = Orchestrator {
+                submits: Box::new(move || orders.next()),
+                completions: Box::new(|| None),
+                inboxes: anywhere(),
+                returns: anywhere(),
+            };
+            let mut shift = Shift::default();
+            assert!((0..3).any(|_| orchestrator.turn(&mut shift, 0).is_err()));
+        }
+    }
+}

@@ -1,7 +1,8 @@
 //! What the finished orders' stamps add up to.
 
 use crate::orchestrator::Shift;
-use crate::{Order, Plan};
+use crate::plan::Ticket;
+use crate::{Order, Plan, STRATEGIES};
 use anyhow::{Result, ensure};
 use harness::{Sample, Timings};
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,8 @@ pub struct Tally {
     pub fulls: u64,
     pub stalled_ns: u64,
     last_sent: u64,
+    /// The sum of the fingerprints of the orders that came home.
+    fingerprints: u64,
     times: [Timings; TIMES.len()],
 }
 
@@ -42,6 +45,9 @@ impl Tally {
         for (timings, time) in self.times.iter_mut().zip(times) {
             timings.record(Duration::from_nanos(time));
         }
+        let ticket = (order.due - self.start, order.delay);
+        self.fingerprints +=
+            fingerprint(order.strategy.into(), order.number.into(), ticket);
         self.last_sent = self.last_sent.max(t[0]);
         Ok(())
     }
@@ -57,13 +63,13 @@ impl Tally {
         let sending = crew.iter().map(|it| it.last_sent.saturating_sub(it.start)).max();
         let sending = (sending.unwrap_or(0) as f64).max(window);
         let fulls: u64 = crew.iter().map(|it| it.fulls).sum();
+        let came_home: u64 = crew.iter().map(|it| it.fingerprints).sum();
         let stalled = crew.iter().map(|it| it.stalled_ns).max().unwrap_or(0);
         sample
-            .with(
-                "unaccounted",
-                orders - crew.iter().map(|it| it.times[0].events() as f64).sum::<f64>(),
-            )
-            .with("fulls", (fulls + shift.outward.fulls + shift.homeward.fulls) as f64)
+            .with("returned", crew.iter().map(|it| it.times[0].events() as f64).sum())
+            .with("mismatch", f64::from(came_home != scheduled(plan)))
+            .with("fulls", fulls as f64)
+            .with("onward_fulls", (shift.outward.fulls + shift.homeward.fulls) as f64)
             .with("crew_cpus", crew.len() as f64)
             .with("offered_per_s", orders * 1e9 / window)
             .with("achieved_per_s", orders * 1e9 / sending)
@@ -74,4 +80,19 @@ impl Tally {
                 stalled.max(shift.watch.stalled_ns) as f64 / window,
             )
     }
+}
+
+/// Thirty-two well-mixed bits, so that millions can be added without overflow.
+fn fingerprint(strategy: u64, number: u64, (after, delay): Ticket) -> u64 {
+    let fields = [strategy, number, after, delay.into()];
+    fields.into_iter().fold(1, |so_far, it| clocks::mix(so_far ^ it, 1)) >> 32
+}
+
+/// The same sum, worked out from the schedule without any queue.
+fn scheduled(plan: Plan) -> u64 {
+    let of = |strategy: usize| -> u64 {
+        let tickets = (0..).zip(plan.schedule(strategy));
+        tickets.map(|(number, it)| fingerprint(strategy as u64, number, it)).sum()
+    };
+    (0..STRATEGIES).map(of).sum()
 }

@@ -162,7 +162,9 @@ def _rule(axes: Axes, which: str, axis: Axis) -> None:
             FixedLocator(_log_ticks(axis, *ruler.get_view_interval()))
         )
     else:
-        ruler.set_major_locator(MaxNLocator(5, integer=axis.unit == "count"))
+        ruler.set_major_locator(
+            MaxNLocator(6, steps=[1, 2, 5, 10], integer=axis.unit == "count")
+        )
     ruler.set_minor_locator(NullLocator())
     ruler.set_major_formatter(FuncFormatter(lambda value, _: write(value, axis.unit)))
     ruler.set_label_text(axis.label + (" (log scale)" if axis.log else ""))
@@ -177,7 +179,7 @@ def _log_ticks(axis: Axis, low: float, high: float) -> list[float]:
         ladders = [
             [digit * 10.0**power for power in range(-12, 15, step) for digit in digits]
             for digits, step in [
-                (range(1, 10), 1),
+                ((1, 1.5, 2, 3, 5, 7), 1),
                 ((1, 2, 5), 1),
                 ((1, 3), 1),
                 ((1,), 1),

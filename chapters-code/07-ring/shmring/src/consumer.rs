@@ -65,15 +65,15 @@ impl Consumer {
             self.wait(timeout)?;
         }
         let (memory, earlier) = (&self.link.memory, self.released);
-        let slot = memory.slot(earlier);
         // Read once: the peer could change it between a check and a use.
-        let length = slot.length.load(Relaxed) as usize;
-        if length > memory.config.largest_message() {
+        let label = memory.slot(earlier).label.load(Relaxed);
+        let (length, kind) = ((label >> 32) as usize, label as u32);
+        if length > INLINE && length > memory.config.largest_message() {
             return Err(Error::Corrupt("the length of a message"));
         }
         let place = Place::after(self.area_end, length, memory.config.area_bytes);
         self.borrowed = length;
-        Ok((slot.kind.load(Relaxed), memory.bytes(earlier, place)))
+        Ok((kind, memory.bytes(earlier, place)))
     }
     // ANCHOR_END: borrow
 

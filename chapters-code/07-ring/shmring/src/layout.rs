@@ -1,7 +1,7 @@
 //! What lies in the shared memory: a `Control`, then the slots, then the area.
 
 use crate::bell::Bell;
-use crate::system::atomic::{AtomicU32, AtomicU64};
+use crate::system::atomic::AtomicU64;
 use std::cell::UnsafeCell;
 
 pub const LINE: usize = 64;
@@ -14,8 +14,8 @@ pub const INLINE: usize = 48;
 pub struct Slot {
     /// The message's number, counting from 1. Storing it publishes the rest.
     pub stamp: AtomicU64,
-    pub kind: AtomicU32,
-    pub length: AtomicU32,
+    /// Its length in the high half, and its kind in the low: one store, not two.
+    pub label: AtomicU64,
     /// The message itself, if it fits. A longer one is in the area.
     pub inline: UnsafeCell<[u64; INLINE / 8]>,
 }

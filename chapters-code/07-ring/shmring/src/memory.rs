@@ -11,6 +11,8 @@ const _: () = assert!(size_of::<Slot>() == LINE);
 pub struct Memory {
     /// The mapping's address, kept here to save the hot path a load.
     start: *mut u8,
+    /// Masks a count of slots, already multiplied by their size, into the ring.
+    slot_mask: usize,
     _mapping: Arc<MmapRaw>,
     /// Our own checked copy. Nothing about the ring's shape is read from shared memory.
     pub config: Config,
@@ -30,7 +32,12 @@ impl Memory {
     pub fn map(file: &File, config: Config) -> std::io::Result<Self> {
         let mapping =
             MmapOptions::new().len(Self::size(&config)).populate().map_raw(file)?;
-        Ok(Self { start: mapping.as_mut_ptr(), _mapping: Arc::new(mapping), config })
+        Ok(Self {
+            start: mapping.as_mut_ptr(),
+            slot_mask: config.slots * LINE - 1,
+            _mapping: Arc::new(mapping),
+            config,
+        })
     }
 
     #[inline]
@@ -47,9 +54,9 @@ impl Memory {
     /// The slot for the message that has `earlier` messages before it.
     #[inline]
     pub fn slot(&self, earlier: u64) -> &Slot {
-        let index = earlier as usize & (self.config.slots - 1);
+        let offset = (earlier as usize).wrapping_mul(LINE) & self.slot_mask;
         // SAFETY: the mask keeps it in the mapping, and any bytes make a valid Slot.
-        unsafe { &*self.after_control(index * LINE).cast() }
+        unsafe { &*self.after_control(offset).cast() }
     }
 
     /// In bounds if `place` came from `Place::after`, with a length that was checked.

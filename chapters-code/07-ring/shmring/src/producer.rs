@@ -94,8 +94,7 @@ impl Producer {
                 Place::after(self.area_end, length, self.config().area_bytes).end;
         }
         let slot = self.link.memory.slot(self.committed);
-        slot.kind.store(kind, Relaxed);
-        slot.length.store(length as u32, Relaxed);
+        slot.label.store((length as u64) << 32 | u64::from(kind), Relaxed);
         // The consumer cannot pass the batch's first slot, so only that stamp must wait.
         if self.committed != self.published {
             slot.stamp.store(self.committed + 1, Relaxed);
