@@ -44,10 +44,11 @@ fn engines(settings: &Settings) -> Vec<Case> {
     for (label, plan) in plans {
         for (name, candidate) in Candidate::ALL {
             let measure = move |launch: &_| in_threads(candidate, plan, &crew(launch));
-            cases.push(spinning(format!("{name}.{label}"), ENGINE, measure));
+            cases
+                .push(spinning(format!("{name}.{label}"), ENGINE, measure).spreading());
         }
         let measure = move |launch: &_| in_processes(launch, plan, &crew(launch));
-        cases.push(spinning(format!("processes.{label}"), ENGINE, measure));
+        cases.push(spinning(format!("processes.{label}"), ENGINE, measure).spreading());
     }
     cases.push(spinning("own_cpus".into(), "count", |launch| {
         match crew(launch).len() {
@@ -83,7 +84,7 @@ fn parts(_: &Settings) -> Vec<Case> {
                 },
             ));
         }
-        cases.push(spinning(format!("live.{name}"), "batch mean", move |launch| {
+        let live = move |launch: &Launch| {
             let cpus = launch.cpus();
             let reason = "it needs three CPUs, for two producers and a consumer";
             contention::measure(
@@ -91,7 +92,8 @@ fn parts(_: &Settings) -> Vec<Case> {
                 cpus.get(1..3).ok_or(unavailable(reason))?,
                 true,
             )
-        }));
+        };
+        cases.push(spinning(format!("live.{name}"), "batch mean", live).spreading());
     }
     cases
 }

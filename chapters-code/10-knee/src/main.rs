@@ -130,7 +130,7 @@ fn engines(settings: &Settings) -> Vec<Case> {
         let measure = move |launch: &_| engine(launch, plan(work_ns));
         cases.push(
             Case::new(format!("engine.{work_ns}"), SCHEDULED, CrossCpu, measure)
-                .spinning(),
+                .spreading(),
         );
     }
     for overhead_ns in [0, 400, 800, 900] {

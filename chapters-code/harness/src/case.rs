@@ -17,6 +17,7 @@ pub struct Case {
     pub(crate) placement: Placement,
     pub(crate) wrapper: &'static [&'static str],
     pub(crate) spins: bool,
+    pub(crate) spreads: bool,
     pub(crate) artifact: Option<Artifact>,
     measure: Box<Measure>,
 }
@@ -36,6 +37,7 @@ impl Case {
             placement,
             wrapper: &[],
             spins: false,
+            spreads: false,
             artifact: None,
             measure,
         }
@@ -60,6 +62,11 @@ impl Case {
     /// since it would only measure the throttling.
     pub fn spinning(self) -> Self {
         Self { spins: true, ..self }
+    }
+
+    /// Marks a spinning case that uses more than two of [`Launch::cpus`] if it can.
+    pub fn spreading(self) -> Self {
+        Self { spreads: true, ..self.spinning() }
     }
 }
 

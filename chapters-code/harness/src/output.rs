@@ -30,6 +30,9 @@ impl Output {
         let row = |case: &&Case| Row {
             name: case.name.clone(),
             method: match cpus.seats(case.placement) {
+                Ok(_) if case.spreads && !cpus.spare.is_empty() => {
+                    format!("{}; up to {} CPUs", case.method, 2 + cpus.spare.len())
+                }
                 Ok(seats) => format!("{}; {}", case.method, seats.describe()),
                 Err(_) => case.method.clone(),
             },

@@ -51,9 +51,11 @@ def lay_out(
         return Cell(f"[{reasons.index(reason) + 1}]")
 
     across = len(table["columns"]) == 1 or len(sources) == 1
+    methods = {row["method"] for row in table["rows"]}
+    common = methods.pop() if len(methods) == 1 else ""
     groups = []
     for row in table["rows"]:
-        title = Cell(row["label"], row["method"])
+        title = Cell(row["label"], "" if common else row["method"])
         lines = {it: [shown(it, name) for name in row["cells"]] for it in sources}
         if across:
             groups.append([[title, *(it for line in lines.values() for it in line)]])
@@ -67,7 +69,8 @@ def lay_out(
         head = ["", *table["columns"]]
     else:
         head = [*table["columns"], *sources] if across else ["", "", *table["columns"]]
-    notes = [f"[{n}] Not measured: {it}." for n, it in enumerate(reasons, start=1)]
+    notes = [f"Every row: {common}."] if common else []
+    notes += [f"[{n}] Not measured: {it}." for n, it in enumerate(reasons, start=1)]
     notes += [
         f"{label}: {it['credit']}, on {it['machine']}; {it['method']}."
         for label, it in cited.items()
