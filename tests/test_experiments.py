@@ -10,7 +10,7 @@ import pytest
 from ipcbook import results
 from ipcbook.project import ROOT
 from ipcbook.report import NOT_IN_RUN
-from support import CHAPTERS, command, shown, succeed
+from support import CHAPTERS, command, ipcbook, refusal, shown, succeed
 
 SMALL = ("--quick", "--set", "launches=1")
 COUNTS = {
@@ -57,6 +57,14 @@ COUNTS = {
         for metric, count in (("returned", 4_000), ("mismatch", 0))
     },
     "knee": {"overload.bound.dropped": 0, "poisson.fixed.50.theory_mean": 20_000},
+    "encoding": {
+        "python.raw.size": 120_000,
+        "rust.raw.size": 120_000,
+        "python.msgpack.size": 135_003,
+        "rust.msgpack.size": 135_003,
+    },
+    "backtest": {"fingerprint.trades": 57_029, "fingerprint.pnl": -5165.58436},
+    "hurdle": {"live.trades": 57_029, "live.differences": 0},
 }
 # A test machine may lack these. Any other reason for a skip is a fault.
 EXCUSES = ("strace", "perf", "ptrace", "objdump", "unshare", "io_uring")
@@ -81,6 +89,24 @@ def test_a_small_run(chapter, edition):
     assert str(ROOT) not in saved and f'"{socket.gethostname()}"' not in saved
     succeed("report", "--edition", edition)
     assert chapter.summary_path(edition).read_text("utf-8") == saved
+
+
+def test_the_backtest_runs_on_a_readers_own_prices(edition, tmp_path):
+    path = tmp_path / "my prices.csv"
+    days = [f"{day}.01.2024;{100 + day % 7},50" for day in range(31, 0, -1)]
+    path.write_text("\r\n".join(["Datum;Close", *days]), "utf-16")
+    words = "run", "backtest", *SMALL, "--edition", edition, "--set"
+    succeed(*words, f"prices={path}", "--set", "bars=100")
+    summary = shown("backtest", edition)
+    assert summary["settings"]["prices"] == "my prices.csv"
+    assert summary["values"]["fingerprint.bars"]["value"] == 31
+    assert summary["claims"]["fingerprint"] == "untestable"
+
+    path.write_text("close\n100\nsoon\n")
+    failed = ipcbook(*words, f"prices={path}")
+    assert failed.returncode == 1 and "my prices.csv: line 3" in failed.stderr
+    assert shown("backtest", edition) == summary
+    assert "there is no file" in refusal(*words, "prices=absent.csv")
 
 
 def test_every_datagram_is_accounted_for(edition):

@@ -1,4 +1,4 @@
-//! Builds a benchmark or a shared library, so that launches can use it without cargo.
+//! Builds a benchmark, library or program, so that launches can use it without cargo.
 
 use crate::run_tool;
 use anyhow::{Context, Result};
@@ -6,10 +6,11 @@ use serde_json::Value;
 use std::path::PathBuf;
 use std::process::Command;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub enum Artifact {
     Bench { package: &'static str, target: &'static str },
     Library { package: &'static str },
+    Program { package: &'static str, target: &'static str },
 }
 
 impl Artifact {
@@ -19,6 +20,9 @@ impl Artifact {
                 ("bench", vec![package, "--bench", target])
             }
             Self::Library { package } => ("cdylib", vec![package, "--lib"]),
+            Self::Program { package, target } => {
+                ("bin", vec![package, "--bin", target])
+            }
         };
         let mut cargo = Command::new("cargo");
         cargo.args(["build", "--release", "--locked", "--message-format=json", "-p"]);

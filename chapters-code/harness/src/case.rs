@@ -18,7 +18,7 @@ pub struct Case {
     pub(crate) wrapper: &'static [&'static str],
     pub(crate) spins: bool,
     pub(crate) spreads: bool,
-    pub(crate) artifact: Option<Artifact>,
+    pub(crate) artifacts: Vec<Artifact>,
     measure: Box<Measure>,
 }
 
@@ -38,7 +38,7 @@ impl Case {
             wrapper: &[],
             spins: false,
             spreads: false,
-            artifact: None,
+            artifacts: Vec::new(),
             measure,
         }
     }
@@ -50,12 +50,22 @@ impl Case {
 
     /// Builds a benchmark before any measuring starts, for [`Launch::bench`].
     pub fn with_bench(self, package: &'static str, target: &'static str) -> Self {
-        Self { artifact: Some(Artifact::Bench { package, target }), ..self }
+        self.with(Artifact::Bench { package, target })
     }
 
     /// Builds a package's shared library in the same way, for [`Launch::artifact`].
     pub fn with_library(self, package: &'static str) -> Self {
-        Self { artifact: Some(Artifact::Library { package }), ..self }
+        self.with(Artifact::Library { package })
+    }
+
+    /// Builds another program in the same way.
+    pub fn with_program(self, package: &'static str, target: &'static str) -> Self {
+        self.with(Artifact::Program { package, target })
+    }
+
+    fn with(mut self, artifact: Artifact) -> Self {
+        self.artifacts.push(artifact);
+        self
     }
 
     /// Marks a case that keeps two CPUs busy. Under a smaller CPU quota it is skipped,
@@ -92,7 +102,8 @@ pub(crate) struct Order {
     pub case: String,
     pub seats: Seats,
     pub spare: Vec<usize>,
-    pub artifact: Option<PathBuf>,
+    pub artifacts: Vec<PathBuf>,
+    pub shared: PathBuf,
 }
 
 /// What a launch answers.
@@ -124,6 +135,12 @@ impl Launch {
         Ok(path.into())
     }
 
+    /// Like `scratch`, but it lasts for the run: for inputs that every launch must share.
+    pub fn shared(&self) -> Result<&Path> {
+        crate::group::create_private(&self.order.shared)?;
+        Ok(&self.order.shared)
+    }
+
     /// The benchmark named in [`Case::with_bench`], started as `cargo bench` starts it.
     pub fn bench(&self) -> Result<Command> {
         let mut command = Command::new(self.artifact()?);
@@ -138,12 +155,10 @@ impl Launch {
         [launch, peer].into_iter().chain(spare).collect()
     }
 
-    /// The file that was built for this case.
+    /// The first file that was built for this case.
     pub fn artifact(&self) -> Result<&Path> {
-        self.order
-            .artifact
-            .as_deref()
-            .context("this case asked for nothing to be built")
+        let first = self.order.artifacts.first().map(PathBuf::as_path);
+        first.context("this case asked for nothing to be built")
     }
 
     /// A name for one shared-memory segment or message queue, removed like `scratch`.

@@ -5,9 +5,10 @@
 
 use crate::unavailable;
 use anyhow::{Context, Result};
-use std::fs::DirBuilder;
+use std::fs::{DirBuilder, Metadata};
 use std::hash::{BuildHasher, RandomState};
-use std::os::unix::{fs::DirBuilderExt, process::CommandExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -56,6 +57,11 @@ impl Drop for Group {
 }
 
 pub fn create_private(path: &Path) -> Result<()> {
+    let is_ours =
+        |it: Metadata| it.is_dir() && it.uid() == nix::unistd::geteuid().as_raw();
+    if path.symlink_metadata().is_ok_and(is_ours) {
+        return Ok(());
+    }
     let created = DirBuilder::new().mode(0o700).create(path);
     created.map_err(|error| {
         unavailable(format!("no temporary directory can be made: {error}"))

@@ -15,6 +15,7 @@ mod meter;
 mod options;
 mod output;
 mod peer;
+mod python;
 mod sample;
 mod settings;
 mod supervisor;
@@ -28,7 +29,7 @@ pub use meter::{Meter, Usage};
 pub use peer::{Peer, serve_if_peer};
 pub use sample::Sample;
 pub use settings::Settings;
-pub use timings::Timings;
+pub use timings::{Timings, median};
 pub use tool::{number_before, run_tool};
 
 use anyhow::Result;

@@ -104,11 +104,11 @@ fn print_metrics(out: &mut impl Write, samples: &[Sample]) -> Result<()> {
             .filter_map(|sample| sample.metrics.get(name).copied())
             .collect();
         values.sort_by(f64::total_cmp);
-        let last = values.len() - 1;
-        let median = (values[last / 2] + values[last.div_ceil(2)]) / 2.0;
+        let (lowest, highest) = (values[0], values[values.len() - 1]);
+        let median = crate::median(values);
         let decimals = if median.abs() < 100.0 { 2 } else { 0 };
         write!(out, "  {name:<28}")?;
-        for value in [median, values[0], values[last]] {
+        for value in [median, lowest, highest] {
             write!(out, "{value:>14.decimals$}")?;
         }
         writeln!(out)?;

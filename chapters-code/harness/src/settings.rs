@@ -1,8 +1,9 @@
 //! An experiment's settings: declared in `experiment.toml`, changed with `--set`.
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 const LONGEST_LIST: usize = 64;
 
@@ -11,6 +12,14 @@ const LONGEST_LIST: usize = 64;
 enum Value {
     One(usize),
     List(Vec<usize>),
+    Word(String),
+    /// Results are shared, and paths name users, so only the file's own name is recorded.
+    #[serde(skip_deserializing, serialize_with = "file_name")]
+    File(PathBuf),
+}
+
+fn file_name<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(&path.file_name().unwrap_or_default().to_string_lossy())
 }
 
 #[derive(Deserialize)]
@@ -23,7 +32,9 @@ struct Declared {
     default: Value,
     quick: Option<Value>,
     full: Option<Value>,
-    range: (usize, usize),
+    /// A number has a range and a word has choices. Anything else names a file.
+    range: Option<(usize, usize)>,
+    choices: Option<Vec<String>>,
 }
 
 impl Declared {
@@ -37,7 +48,15 @@ impl Declared {
     }
 
     fn parse(&self, text: &str) -> Result<Value> {
-        let (low, high) = self.range;
+        if let Some(choices) = &self.choices {
+            let known = choices.iter().any(|it| it == text);
+            ensure!(known, "{text:?} is not one of {}", choices.join(", "));
+            return Ok(Value::Word(text.into()));
+        }
+        let Some((low, high)) = self.range else {
+            ensure!(Path::new(text).is_file(), "there is no file {text:?}");
+            return Ok(Value::File(std::path::absolute(text)?));
+        };
         let number = |word: &str| {
             let parsed = word.trim().parse().ok();
             parsed.filter(|n| (low..=high).contains(n)).with_context(|| {
@@ -101,6 +120,23 @@ impl Settings {
             _ => panic!("experiment.toml declares no list called {key}"),
         }
     }
+
+    /// Panics unless `experiment.toml` declares `key` with choices.
+    pub fn word(&self, key: &str) -> &str {
+        match self.0.get(key) {
+            Some(Value::Word(word)) => word,
+            _ => panic!("experiment.toml declares no word called {key}"),
+        }
+    }
+
+    /// For the launch's own use, with each file's whole path.
+    pub(crate) fn with_paths(&self) -> impl Serialize {
+        let whole = |value: &Value| match value {
+            Value::File(path) => Value::Word(path.to_string_lossy().into()),
+            other => other.clone(),
+        };
+        self.0.iter().map(|(key, it)| (key, whole(it))).collect::<BTreeMap<_, _>>()
+    }
 }
 
 #[cfg(test)]
@@ -110,7 +146,9 @@ mod tests {
     const SPEC: &str = "
         [settings]
         trips = { default = 100, quick = 10, range = [1, 1000] }
-        sizes = { default = [1, 2], range = [1, 64] }";
+        sizes = { default = [1, 2], range = [1, 64] }
+        peers = { default = 'few', choices = ['few', 'all'] }
+        input = { default = '' }";
 
     fn resolve(size: &str, change: &str) -> Result<Settings> {
         Settings::resolve(SPEC, size, &[change.into()])
@@ -129,10 +167,20 @@ mod tests {
     }
 
     #[test]
+    fn a_file_is_recorded_without_its_folder() {
+        let settings = resolve("default", "input=src/lib.rs").unwrap();
+        assert_eq!(serde_json::json!(settings)["input"], "lib.rs");
+        let whole = serde_json::json!(settings.with_paths());
+        assert!(whole["input"].as_str().unwrap().ends_with("harness/src/lib.rs"));
+    }
+
+    #[test]
     fn a_bad_change_names_its_cause() {
         for (change, cause) in [
             ("trips", "KEY=VALUE"),
-            ("trip=1", "the settings are sizes, trips"),
+            ("trip=1", "the settings are input, peers, sizes, trips"),
+            ("peers=most", "not one of few, all"),
+            ("input=absent.csv", "no file"),
             ("trips=0", "from 1 to 1000"),
             ("trips=1,2", "not a whole number"),
             ("sizes=1,65", "from 1 to 64"),

@@ -1,5 +1,6 @@
 //! Starts the launches, one at a time, each under a deadline.
 
+use crate::artifact::Artifact;
 use crate::case::{Case, Order, Outcome, SCRATCH};
 use crate::cpu::Cpus;
 use crate::group::Group;
@@ -7,9 +8,10 @@ use crate::options::Options;
 use crate::output::Output;
 use crate::{Settings, tool, unavailable};
 use anyhow::{Context, Result, bail, ensure};
+use std::collections::{HashMap, hash_map::Entry};
 use std::io::{ErrorKind, read_to_string};
 use std::os::{fd::OwnedFd, unix::net::UnixStream};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -26,9 +28,10 @@ pub fn supervise(options: &Options, cases: &[Case], settings: &Settings) -> Resu
     let deadline = Duration::from_secs(settings.get("deadline") as u64);
     let mut output = Output::start(options.json, &cases, &cpus, settings)?;
 
-    let mut pending = Vec::new();
+    let run = Group::new()?; // it has no members, but its directory lasts for the run
+    let (mut pending, mut built) = (Vec::new(), HashMap::new());
     for case in cases {
-        match prepare(case, &cpus) {
+        match prepare(case, &cpus, &mut built, &run.scratch) {
             Ok(order) => pending.push((case, order)),
             Err(error) => output.record(case, Outcome::skip_if_unavailable(error)?)?,
         }
@@ -50,7 +53,12 @@ pub fn supervise(options: &Options, cases: &[Case], settings: &Settings) -> Resu
     output.finish()
 }
 
-fn prepare(case: &Case, cpus: &Cpus) -> Result<Order> {
+fn prepare(
+    case: &Case,
+    cpus: &Cpus,
+    built: &mut HashMap<Artifact, PathBuf>,
+    shared: &Path,
+) -> Result<Order> {
     let seats = cpus.seats(case.placement)?;
     if let [wrapper, arguments @ ..] = case.wrapper {
         tool::run_tool(Command::new(wrapper).args(arguments).arg("true"))?;
@@ -59,8 +67,18 @@ fn prepare(case: &Case, cpus: &Cpus) -> Result<Order> {
     if case.spins && std::thread::available_parallelism()?.get() < 2 {
         return Err(unavailable("it keeps two CPUs busy and may not use that much"));
     }
-    let artifact = case.artifact.map(|artifact| artifact.build()).transpose()?;
-    Ok(Order { case: case.name.clone(), seats, spare: cpus.spare.clone(), artifact })
+    for &artifact in &case.artifacts {
+        if let Entry::Vacant(entry) = built.entry(artifact) {
+            entry.insert(artifact.build()?);
+        }
+    }
+    Ok(Order {
+        case: case.name.clone(),
+        seats,
+        spare: cpus.spare.clone(),
+        artifacts: case.artifacts.iter().map(|it| built[it].clone()).collect(),
+        shared: shared.into(),
+    })
 }
 
 fn launch(

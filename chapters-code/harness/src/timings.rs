@@ -104,6 +104,13 @@ impl Sample {
     }
 }
 
+/// For a handful of times. There has to be at least one.
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    let last = values.len() - 1;
+    (values[last / 2] + values[last.div_ceil(2)]) / 2.0
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,5 +1,6 @@
 """The chapters, found by their folders, and the settings that each declares."""
 
+import os
 import re
 import tomllib
 from dataclasses import dataclass
@@ -34,6 +35,12 @@ class Chapter:
             if key not in spec["settings"]:
                 raise Problem(f"{shown(path)} does not declare the setting {key!r}")
         return spec
+
+    @property
+    def locks(self) -> list[str]:
+        """The files that pin the Python packages that its experiment needs."""
+        paths = (self.folder / it for it in self.spec.get("locks", []))
+        return [shown(path.resolve()) for path in paths]
 
     def result_path(self, edition: str) -> Path:
         return ROOT / "data" / edition / self.slug / "result.json"
@@ -97,6 +104,16 @@ def parse_changes(words: list[str], chapters: list[Chapter]) -> dict[str, str]:
 
 
 def _checked(key: str, text: str, declared: Json) -> str:
+    if "choices" in declared:
+        if text not in declared["choices"]:
+            raise unknown(f"{key} setting", text, declared["choices"])
+        return text
+    if "range" not in declared:
+        # The experiment runs in another folder, and no shell expands a ~ after an =.
+        path = os.path.abspath(os.path.expanduser(text))
+        if not os.path.isfile(path):
+            raise Problem(f"setting {key}: there is no file {text!r}")
+        return path
     low, high = declared["range"]
     is_list = isinstance(declared["default"], list)
     words = [word.strip() for word in text.split(",")] if is_list else [text]

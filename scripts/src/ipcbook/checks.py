@@ -18,7 +18,9 @@ def test() -> None:
                 f"{component} is missing; try `rustup component add {component}`"
             )
     tools.install_python_packages()
-    tools.install_python_packages("requirements-test.lock")
+    locks = (lock for chapter in chapters.every() for lock in chapter.locks)
+    for lock in dict.fromkeys(["requirements-test.lock", *locks]):
+        tools.install_python_packages(lock)
     tools.install_book_tools()
     _find_browser()
 
@@ -27,7 +29,7 @@ def test() -> None:
         ["cargo", "fmt", "--all", "--check"],
         [*python, "ruff", "format", "--check"],
         [*python, "ruff", "check"],
-        [*python, "mypy", "scripts/src"],
+        [*python, "mypy", "scripts/src", "chapters-code/harness/python"],
         # Every chapter has a report.py, so mypy has to meet them one at a time.
         *([*python, "mypy", *_python_source(it)] for it in chapters.every()),
         ["cargo", "clippy", *workspace, "--all-targets", "--", "-D", "warnings"],

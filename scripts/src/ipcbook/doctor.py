@@ -20,8 +20,9 @@ def list_chapters() -> None:
         paragraph("; ".join(needs), "  ")
         for key, setting in chapter.spec["settings"].items():
             default = str(setting["default"]).strip("[]").replace(" ", "")
-            low, high = setting["range"]
-            about = f"{setting['about']} (default {default}; {low} to {high})"
+            allowed = " to ".join(map(str, setting.get("range", [])))
+            allowed = allowed or " or ".join(setting.get("choices", ["a file"]))
+            about = f"{setting['about']} (default {default or 'none'}; {allowed})"
             paragraph(about, f"    {key:<11} ")
         print()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from . import chapters, listings, machine, markup, published, summaries, tables
 from .chapters import Chapter
 from .project import LOCAL, REFERENCE, ROOT, Json, Problem, shown, unknown
-from .report import why_missing
+from .report import NOT_IN_RUN, why_missing
 from .terminal import provenance
 from .units import duration, write
 
@@ -97,6 +97,8 @@ class Page:
         if key not in self.chapter.spec["settings"]:
             raise unknown("setting", key, self.chapter.spec["settings"])
         setting = self.summary["settings"].get(key, [])
+        if isinstance(setting, str):
+            return markup.number("value", setting, f"the setting {key}")
         numbers = setting if isinstance(setting, list) else [setting]
         words = ", ".join(write(it, "count") for it in numbers) or "(not recorded)"
         return markup.number("value", words, f"the setting {key}")
@@ -129,7 +131,7 @@ class Page:
     def _value(self, name: str, editions: dict[str, Json]) -> str:
         known = {k for it in editions.values() for k in it["values"] | it["missing"]}
         last = [*editions.values()][-1]
-        if name not in known and name.rpartition(".")[0] not in last["missing"]:
+        if name not in known and NOT_IN_RUN in why_missing(name, last["missing"]):
             raise unknown("value", name, sorted(known))
         cells = [tables.cell(it, name) for it in editions.values()]
         about = [

@@ -15,8 +15,9 @@ NOT_IN_RUN = "this run did not include"
 
 def why_missing(name: str, reasons: dict[str, str]) -> str:
     """The reason recorded for a value, or else for the case that it belongs to."""
-    case = name.rpartition(".")[0]
-    return reasons.get(name) or reasons.get(case) or f"{NOT_IN_RUN} {name}"
+    parts = name.split(".")
+    owners = (".".join(parts[:end]) for end in range(len(parts), 0, -1))
+    return next(filter(None, map(reasons.get, owners)), f"{NOT_IN_RUN} {name}")
 
 
 class Report:

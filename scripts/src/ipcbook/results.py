@@ -88,7 +88,8 @@ def _check(result: Json) -> None:
     _require(_is_text(result["machine"]), "the machine record is not all text")
     for key, setting in result["settings"].items():
         numbers = setting if isinstance(setting, list) else [setting]
-        _require(all(map(_is_number, numbers)), f"setting {key!r} is not a number")
+        sound = isinstance(setting, str) or all(map(_is_number, numbers))
+        _require(sound, f"setting {key!r} is neither a number nor text")
     launches = result["settings"].get("launches")
     _require(type(launches) is int and launches > 0, "'launches' is missing or wrong")
     _require(result["cases"], "it has no cases")

@@ -53,6 +53,8 @@ def _set_up(chosen: list[Chapter]) -> dict[Chapter, str]:
     def install() -> None:
         try:
             tools.install_python_packages()
+            for lock in dict.fromkeys(lock for it in chosen for lock in it.locks):
+                tools.install_python_packages(lock)
             installed.set_result(None)
         except Exception as error:
             installed.set_exception(error)

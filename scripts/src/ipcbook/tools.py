@@ -88,7 +88,7 @@ def install_book_tools() -> None:
 
 
 def python_packages_ready(lock: str = "requirements.lock") -> bool:
-    stamp = VENV / lock
+    stamp = _stamp_path(lock)
     return stamp.exists() and stamp.read_text("utf-8") == _stamp(lock)
 
 
@@ -106,7 +106,7 @@ def install_python_packages(lock: str = "requirements.lock") -> None:
             (VENV / "made-by").write_text(_interpreter(), "utf-8")
         pip = ["-m", "pip", "install", "--no-compile", "--no-deps", "-r", lock]
         step("installing Python packages", [PYTHON, *pip])
-        (VENV / lock).write_text(_stamp(lock), "utf-8")
+        _stamp_path(lock).write_text(_stamp(lock), "utf-8")
 
 
 def use_python_packages() -> None:
@@ -129,6 +129,10 @@ def _interpreter() -> str:
 def _venv_is_ours() -> bool:
     made_by = VENV / "made-by"
     return made_by.exists() and made_by.read_text("utf-8") == _interpreter()
+
+
+def _stamp_path(lock: str) -> Path:
+    return VENV / lock.replace("/", "-")
 
 
 def _stamp(lock: str) -> str:

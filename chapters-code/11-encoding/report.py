@@ -1,0 +1,188 @@
+"""Chapter 11's tables, figures and claims."""
+
+from ipcbook import Report, charts
+from ipcbook.charts import Axis
+from ipcbook.measures import Measure, combine, largest
+
+FORMATS = {
+    "raw": "Raw bytes",
+    "pickle": "pickle",
+    "arrow": "Arrow IPC",
+    "msgpack": "MessagePack",
+    "orjson": "JSON, by orjson",
+    "json": "JSON",
+}
+PYTHON = {label: f"python.{name}" for name, label in FORMATS.items()}
+RUST = {FORMATS[it]: f"rust.{it}" for it in ("raw", "arrow", "msgpack", "json")}
+CURVES = {
+    "Unix, Python": "echo.unix.python",
+    "Unix, native": "echo.unix.native",
+    "TCP, Python": "echo.tcp.python",
+    "TCP, native": "echo.tcp.native",
+}
+SERIES_BYTES = 8 * 150_000
+
+
+def report(r: Report) -> None:
+    formats(r)
+    echoes(r)
+    buffers(r)
+
+
+def formats(r: Report) -> None:
+    columns = {it: f"{{}}.{it}" for it in ("size", "encode", "decode", "crossing")}
+    r.table("python", "The series, from Python to Python.", r.grid(PYTHON, columns))
+    r.table("rust", "The series, from Rust to Rust.", r.grid(RUST, columns))
+    crossings = {label: {"Python": r[f"{it}.crossing"]} for label, it in PYTHON.items()}
+    for label, case in RUST.items():
+        crossings[label]["Rust"] = r[f"{case}.crossing"]
+    r.figure(
+        "crossings",
+        "From an array in one process to an array in another. Bars span the interval.",
+        charts.dots(Axis("whole crossing", "ns"), crossings),
+    )
+    for case in ("python.json", "python.msgpack", "python.orjson", "rust.json"):
+        coding = r[f"{case}.encode"] + r[f"{case}.decode"]
+        r.value(f"{case}.float_ns", coding / r.settings["bars"])
+    r.value("encode_tax_ratio", r["python.json.encode"] / r["python.raw.encode"])
+    r.value("swelling_ratio", r["python.json.size"] / r["python.raw.size"])
+    coding = r["python.json.encode"] + r["python.json.decode"]
+    r.claim(
+        "mostly_format",
+        "Over nine tenths of Python's JSON crossing is encoding and decoding.",
+        r.value("coding_fraction", coding / r["python.json.crossing"]),
+        above=0.9,
+        otherwise="The series is short, or this machine's sockets are very slow.",
+    )
+    r.claim(
+        "binary_is_not_enough",
+        "In Python, MessagePack takes over five times as long to cross as raw bytes.",
+        r["python.msgpack.crossing"] / r["python.raw.crossing"],
+        above=5,
+        otherwise="The series is short, so that the wake-ups are most of both times.",
+    )
+    r.claim(
+        "format_before_language",
+        "Raw bytes from Python cross sooner than JSON from Rust.",
+        r.value("language_ratio", r["rust.json.crossing"] / r["python.raw.crossing"]),
+        above=1,
+        otherwise="The series is short, so that Python's fixed costs decide it.",
+    )
+    tax = r.value("tax_ratio", r["python.json.crossing"] / r["python.raw.crossing"])
+    r.claim(
+        "encoder_overstates",
+        "Timing only the encoders makes JSON's penalty look larger than it is.",
+        r["encode_tax"] / tax,
+        above=1,
+        otherwise="The raw copy paid for fresh pages every time, so it was not cheap.",
+    )
+
+
+def fit(sizes: list[int], times: tuple[float, ...]) -> tuple[float, float]:
+    """The floor and slope that make the squares of the *relative* errors least."""
+    ones = [1 / time for time in times]
+    xs = [size / time for size, time in zip(sizes, times, strict=True)]
+    aa, bb = sum(a * a for a in ones), sum(x * x for x in xs)
+    ab = sum(a * x for a, x in zip(ones, xs, strict=True))
+    spread = (aa * bb - ab * ab) * (len(sizes) > 1)
+    floor = (sum(ones) * bb - sum(xs) * ab) / spread
+    return floor, (sum(xs) * aa - sum(ones) * ab) / spread
+
+
+def fitted(r: Report, case: str) -> dict[int, Measure]:
+    """Names the curve's constants and worst error, and returns it by bytes each way."""
+    curve = {8 * n: r[f"{case}.{n}.rtt"] for n in r.settings["floats"]}
+    moved, times = [2 * size for size in curve], curve.values()
+    floor = combine("floor", "ns", lambda *it: fit(moved, it)[0], *times)
+    slope = combine("slope", "ns", lambda *it: fit(moved, it)[1], *times)
+    floor = r.value(f"{case}.floor_ns", floor)
+    rate = r.value(f"{case}.bandwidth_bytes_per_s", 1e9 / slope)
+    r.value(f"{case}.corner_bytes", floor * rate / 2e9)
+    errors = (abs((floor + slope * 2 * size) / it - 1) for size, it in curve.items())
+    r.value(f"{case}.error_fraction", largest(*errors))
+    return curve
+
+
+def echoes(r: Report) -> None:
+    curves = {label: fitted(r, case) for label, case in CURVES.items()}
+    floor, rate = r["echo.unix.python.floor"], r["echo.unix.python.bandwidth"]
+    model = {size: floor + 2e9 * size / rate for size in curves["Unix, Python"]}
+    r.figure(
+        "echo",
+        "An array there and back. The model is fitted to the first curve. Bars span "
+        "the interval.",
+        charts.lines(
+            Axis("bytes each way", "bytes"),
+            Axis("round trip", "ns"),
+            {**curves, "model": model},
+        ),
+    )
+    columns = {it: f"{{}}.{it}" for it in ("floor", "bandwidth")}
+    r.table(
+        "fits",
+        "The two constants of each curve.",
+        r.grid(CURVES, columns | {"worst miss": "{}.error"}),
+    )
+    python, native = ([*curves[f"Unix, {it}"].values()] for it in ("Python", "native"))
+    r.value("python_adds_ns", python[0] - native[0])
+    r.claim(
+        "straight_line",
+        "Two constants give every point of the Unix curve from Python within 35%.",
+        r["echo.unix.python.error"],
+        below=0.35,
+        otherwise="The cost of a byte changes along the curve, as buffers and caches "
+        "fill, or the machine changed speed part way through a launch.",
+    )
+    r.claim(
+        "python_fades",
+        "For the longest array, the Python client is within 25% of the native one.",
+        python[-1] / native[-1],
+        above=0.75,
+        below=1.25,
+        otherwise="The longest array is short, or the machine's speed is unsteady.",
+    )
+
+
+def buffers(r: Report) -> None:
+    sizes = r.settings["buffers"]
+    for place in ("same_cpu", "cross_cpu"):
+        for size in sizes:
+            case = f"buffer.{place}.{size}"
+            r.value(
+                f"{case}.bandwidth_bytes_per_s", 2e9 * SERIES_BYTES / r[f"{case}.rtt"]
+            )
+    r.figure(
+        "buffers",
+        "The same 1.2 MB echo through send buffers of different sizes. Bars span the "
+        "interval.",
+        charts.lines(
+            Axis("send buffer", "bytes"),
+            Axis("round trip", "ns"),
+            {
+                "Unix, two CPUs": r.sweep("buffer.cross_cpu.{}.rtt"),
+                "Unix, one CPU": r.sweep("buffer.same_cpu.{}.rtt"),
+            },
+        ),
+    )
+    r.table(
+        "buffers",
+        "The echo on two CPUs, by the size of the send buffer.",
+        r.grid(
+            {f"{size / 1024:g} KiB": f"buffer.cross_cpu.{size}" for size in sizes},
+            {
+                "round trip": "{}.rtt",
+                "switches": "{}.switches",
+                "bandwidth": "{}.bandwidth",
+            },
+        ),
+    )
+    small, large = (f"buffer.cross_cpu.{size}" for size in (sizes[0], sizes[-1]))
+    r.value("small.switches", r[f"{small}.switches"])
+    r.value("small.switch_ns", r[f"{small}.rtt"] / r[f"{small}.switches"])
+    r.claim(
+        "buffer_sets_bandwidth",
+        "The smallest buffer makes the echo over three times as slow as the largest.",
+        r.value("buffer_ratio", r[f"{small}.rtt"] / r[f"{large}.rtt"]),
+        above=3,
+        otherwise="Wake-ups are very cheap here, or the buffers are alike in size.",
+    )

@@ -1,0 +1,86 @@
+//! An array goes to the peer and comes back, and nothing is done to it.
+
+use crate::Role;
+use anyhow::{Result, ensure};
+
+use harness::{Inherited, Launch, Meter, Peer, Sample, Usage, median, unavailable};
+use nix::sys::socket::{getsockopt, setsockopt, sockopt::SndBuf};
+use pipes::{End, Link};
+use sockets::Transport;
+use std::io::BufReader;
+use std::time::Instant;
+
+const LONGEST: usize = 150_000;
+
+// ANCHOR: serve
+pub fn serve(trips: usize) -> Result<Usage> {
+    let End { input, mut output } = End::standard()?;
+    // With a buffer, a short frame and its length are fetched by one call.
+    let (mut input, mut body) = (BufReader::new(input), Vec::new());
+    let meter = Meter::start()?;
+    for _ in 0..trips {
+        frames::receive(&mut input, &mut body)?;
+        frames::send(&mut output, &body)?;
+    }
+    meter.stop()
+}
+// ANCHOR_END: serve
+
+/// The median of `trips` round trips, after one more to warm up.
+fn time(end: &mut End, floats: usize, trips: usize) -> Result<f64> {
+    let mut request: Vec<f64> = (0..floats).map(|it| it as f64).collect();
+    let mut input = BufReader::new(&end.input);
+    let (mut reply, mut times) = (Vec::new(), Vec::new());
+    for trip in 0..=trips {
+        request[0] = trip as f64;
+        let bytes: &[u8] = bytemuck::cast_slice(&request);
+        let start = Instant::now();
+        frames::send(&mut end.output, bytes)?;
+        frames::receive(&mut input, &mut reply)?;
+        times.push(start.elapsed().as_nanos() as f64);
+        ensure!(reply == bytes, "the peer answered wrongly on trip {trip}");
+    }
+    Ok(median(times.split_off(1)))
+}
+
+fn trips_for(launch: &Launch, floats: usize) -> usize {
+    launch.settings.get("trips").div_ceil((1 + floats / 10_000).min(10))
+}
+
+pub fn curve(launch: &Launch, transport: Transport, python: bool) -> Result<Sample> {
+    let lengths = launch.settings.list("floats").into_iter();
+    let plan: Vec<_> = lengths.map(|it| (it, trips_for(launch, it))).collect();
+    let Link { mut ours, theirs } = transport.connect()?;
+    let role = Role::Echo(plan.iter().map(|(_, trips)| 1 + trips).sum());
+    let _peer = Peer::start(launch, &role, theirs.input, theirs.output)?;
+    if python {
+        return launch.python("crossing.echo", (Inherited::new(ours.input)?, plan));
+    }
+    plan.into_iter().try_fold(Sample::default(), |sample, (floats, trips)| {
+        Ok(sample.with(&format!("{floats}.rtt_ns"), time(&mut ours, floats, trips)?))
+    })
+}
+
+// ANCHOR: buffer
+fn set_buffer(end: &End, bytes: usize) -> Result<()> {
+    // Linux doubles what it is asked for, to allow for its own bookkeeping.
+    let asked = if cfg!(target_os = "linux") { bytes / 2 } else { bytes };
+    setsockopt(&end.output, SndBuf, &asked)?;
+    match getsockopt(&end.output, SndBuf)? {
+        granted if granted == bytes => Ok(()),
+        granted => Err(unavailable(format!("the largest buffer is {granted} bytes"))),
+    }
+}
+// ANCHOR_END: buffer
+
+pub fn through_a_buffer(launch: &Launch, bytes: usize) -> Result<Sample> {
+    let Link { mut ours, theirs } = sockets::UNIX_STREAM.connect()?;
+    [&ours, &theirs].into_iter().try_for_each(|end| set_buffer(end, bytes))?;
+    let trips = trips_for(launch, LONGEST).div_ceil(3);
+    let peer =
+        Peer::start(launch, &Role::Echo(1 + trips), theirs.input, theirs.output)?;
+    let meter = Meter::start()?;
+    let rtt = time(&mut ours, LONGEST, trips)?;
+    let usage = [meter.stop()?, peer.finish()?];
+    Ok(Sample::of("rtt_ns", rtt).with_usage(&usage, 1 + trips))
+}

@@ -1,0 +1,132 @@
+//! Running sums over a whole series. Each step needs the one before, so the lanes cannot
+//! hold neighbouring bars. Instead each takes a stretch of the series to itself.
+
+use super::exact::Exact;
+use super::running::{Row, Signal, tolerance};
+use crate::{Account, Outcome, Windows, lead};
+
+/// The sums start afresh in each stretch, so that rounding errors cannot pile up.
+const STRETCH: usize = 1024;
+const WORD: usize = u64::BITS as usize;
+
+#[inline(always)]
+pub fn sweep<const LANES: usize>(close: &[f64], group: &[Windows]) -> Vec<Outcome> {
+    let trades = |windows: &Windows| lead(*windows) < close.len();
+    let mut accounts: Vec<_> = group.iter().map(|_| Account::default()).collect();
+    if let Some(longest) = group.iter().copied().filter(trades).map(lead).max() {
+        let mut tile = Tile::<LANES>::new(longest, close.len());
+        for start in (0..close.len()).step_by(LANES * tile.stretch) {
+            tile.lay_out(close, start);
+            for (&windows, account) in group.iter().zip(&mut accounts) {
+                if trades(&windows) {
+                    tile.find_sides(windows);
+                    tile.trade(close, start, windows, account);
+                }
+            }
+        }
+    }
+    accounts.iter().map(|it| it.outcome).collect()
+}
+
+/// `LANES` consecutive stretches, side by side. Its size does not grow with the series.
+struct Tile<const LANES: usize> {
+    lead: usize,
+    stretch: usize,
+    /// `lead + 1` rows of zeros, then `lead` rows to fill the windows, then the stretch.
+    prices: Vec<Row<LANES>>,
+    inner: Vec<[Row<LANES>; 2]>,
+    tolerance: Row<LANES>,
+    /// For each 64 bars, in order: where the side is long, if every one of them is sure.
+    sides: Vec<Option<u64>>,
+    exact: Exact<16>,
+}
+
+impl<const LANES: usize> Tile<LANES> {
+    fn new(lead: usize, bars: usize) -> Self {
+        let stretch =
+            STRETCH.max(4 * lead).min(bars.div_ceil(LANES)).next_multiple_of(WORD);
+        let rows = 2 * lead + 1 + stretch;
+        Self {
+            lead,
+            stretch,
+            prices: vec![[0.0; LANES]; rows],
+            inner: vec![[[0.0; LANES]; 2]; rows],
+            tolerance: [0.0; LANES],
+            sides: vec![None; LANES * stretch / WORD],
+            exact: Exact::default(),
+        }
+    }
+
+    /// Subtracting a nearby price leaves the gap as it was, and keeps the sums small.
+    #[inline(always)]
+    fn lay_out(&mut self, close: &[f64], start: usize) {
+        let (lead, rows) = (self.lead, &mut self.prices[self.lead + 1..]);
+        for lane in 0..LANES {
+            // Beyond either end of the series any price will do, as those bars never trade.
+            let first = start + lane * self.stretch;
+            let at = |row: usize| {
+                close[(first + row).saturating_sub(lead).min(close.len() - 1)]
+            };
+            let (base, mut range) = (at(0), 0.0);
+            for (row, prices) in rows.iter_mut().enumerate() {
+                prices[lane] = at(row) - base;
+                if prices[lane].abs() > range {
+                    range = prices[lane].abs();
+                }
+            }
+            self.tolerance[lane] = tolerance(rows.len(), base, range);
+        }
+    }
+
+    #[inline(always)]
+    fn find_sides(&mut self, windows: Windows) {
+        let (mut signal, first) = (Signal::new(windows), 2 * self.lead + 1);
+        let (prices, inner) = (&self.prices[..], &mut self.inner[..self.prices.len()]);
+        for row in self.lead + 1..first {
+            signal.gap(prices, inner, row);
+        }
+        let words = self.stretch / WORD;
+        for word in 0..words {
+            // ANCHOR: sides
+            let (mut long, mut nearest) = ([0_u64; LANES], [f64::INFINITY; LANES]);
+            for bar in 0..WORD {
+                let gap = signal.gap(prices, inner, first + word * WORD + bar);
+                for lane in 0..LANES {
+                    long[lane] = long[lane] >> 1 | gap[lane].to_bits() & 1 << 63;
+                    let size = gap[lane].abs();
+                    nearest[lane] =
+                        if size < nearest[lane] { size } else { nearest[lane] };
+                }
+            }
+            for lane in 0..LANES {
+                let sure = nearest[lane] > self.tolerance[lane];
+                self.sides[lane * words + word] = sure.then_some(long[lane]);
+            }
+            // ANCHOR_END: sides
+        }
+    }
+
+    #[inline(always)]
+    fn trade(
+        &mut self,
+        close: &[f64],
+        start: usize,
+        windows: Windows,
+        account: &mut Account,
+    ) {
+        let mut from = start;
+        // Doubtful words are taken together, so that they share the filling of windows.
+        for words in self.sides.chunk_by(|a, b| a.is_none() && b.is_none()) {
+            let to = from + words.len() * WORD;
+            let bars = from.max(lead(windows))..to.min(close.len());
+            match words[0] {
+                _ if bars.is_empty() => {}
+                Some(long) => {
+                    account.see_sides(&close[bars.clone()], long >> (bars.start - from))
+                }
+                None => self.exact.trade(close, bars, windows, account),
+            }
+            from = to;
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! The remote engine. It learns its sweep from the first message.
+
+use anyhow::Result;
+use hurdle::Sweep;
+use pipes::End;
+use shmring::{Config, Consumer, FOREVER, Producer, Wait};
+use std::io::BufReader;
+use std::os::fd::OwnedFd;
+
+/// The number of bars, and then six windows for each combination, all as `u64`.
+fn sweep_from(message: &[u8]) -> Sweep {
+    let words = message.as_chunks().0.iter();
+    let numbers: Vec<_> = words.map(|&it| u64::from_le_bytes(it) as usize).collect();
+    Sweep::new(numbers[1..].as_chunks().0.to_vec(), numbers[0])
+}
+
+pub fn over_a_socket() -> Result<()> {
+    let End { input, mut output } = End::standard()?;
+    let (mut input, mut piece) = (BufReader::new(input), Vec::new());
+    frames::receive(&mut input, &mut piece)?;
+    let mut sweep = sweep_from(&piece);
+    while frames::receive(&mut input, &mut piece).is_ok() {
+        frames::send(&mut output, sweep.feed(&piece))?;
+    }
+    Ok(())
+}
+
+pub fn over_rings() -> Result<()> {
+    let End { input, output } = End::standard()?;
+    let config = Config { wait: Wait::Spin, ..Config::default() };
+    let mut replies = Producer::create(OwnedFd::from(output).into(), config)?;
+    let mut requests = Consumer::join(OwnedFd::from(input).into(), FOREVER)?;
+    let mut sweep = sweep_from(requests.borrow(FOREVER)?.bytes);
+    requests.release();
+    while let Ok(piece) = requests.borrow(FOREVER) {
+        replies.send(0, sweep.feed(piece.bytes), FOREVER)?;
+        requests.release();
+    }
+    Ok(())
+}

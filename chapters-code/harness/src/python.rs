@@ -1,0 +1,111 @@
+//! Measures with a Python function. `../python/launch.py` is the other half.
+
+use crate::{Launch, Sample, Timings, unavailable};
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+const HARNESS: &str = env!("CARGO_MANIFEST_DIR");
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Answer {
+    Found(BTreeMap<String, Finding>),
+    Skipped(String),
+    Failed(String),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Finding {
+    Metric(f64),
+    Nanoseconds(Vec<u64>),
+    Words(String),
+}
+
+impl Launch {
+    /// Calls `function`, named as `module.function`, in a fresh Python on our CPU.
+    /// `arguments` is a tuple or an array. The module may be in any chapter's folder, and
+    /// a library built from the package `NAME-python` can be imported as `NAME`.
+    pub fn python(&self, function: &str, arguments: impl Serialize) -> Result<Sample> {
+        let scratch = self.scratch()?;
+        for built in &self.order.artifacts {
+            let stem = built.file_stem().unwrap_or_default().to_string_lossy();
+            let name =
+                stem.strip_prefix("lib").and_then(|it| it.strip_suffix("_python"));
+            if let Some(name) = name {
+                std::os::unix::fs::symlink(
+                    built,
+                    scratch.join(format!("{name}.abi3.so")),
+                )?;
+            }
+        }
+        let order = json!({
+            "settings": self.settings.with_paths(),
+            "cpus": self.cpus()[..2],
+            "scratch": scratch,
+            "shared": self.shared()?,
+            "private_name": self.private_name()?,
+            "built": self.order.artifacts,
+        });
+        let mut child = Command::new(interpreter())
+            .args(["-P", "-c", "import launch; launch.main()", function])
+            .arg(serde_json::to_string(&arguments)?)
+            .env("IPCBOOK_ORDER", order.to_string())
+            .env("PYTHONPATH", std::env::join_paths(folders(scratch)?)?)
+            .env("OPENBLAS_NUM_THREADS", "1") // or NumPy starts threads that spin
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .map_err(|why| unavailable(format!("python3 cannot start: {why}")))?;
+        let mut line = String::new();
+        BufReader::new(child.stdout.take().context("no output")?)
+            .read_line(&mut line)?;
+        // Python stays until we end, since a `Peer` takes any child's exit for a death.
+        std::mem::forget(child);
+        ensure!(!line.is_empty(), "Python gave no result");
+        match serde_json::from_str(&line).context("reading Python's result")? {
+            Answer::Found(findings) => Ok(sample(findings)),
+            Answer::Skipped(reason) => Err(unavailable(reason)),
+            Answer::Failed(cause) => bail!(cause),
+        }
+    }
+}
+
+/// The project's own Python, which has the pinned packages, if it has been set up.
+fn interpreter() -> PathBuf {
+    let ours = Path::new(HARNESS).join("../../.venv/bin/python");
+    if ours.exists() { ours } else { "python3".into() }
+}
+
+fn folders(scratch: PathBuf) -> Result<Vec<PathBuf>> {
+    let mut folders = vec![scratch, Path::new(HARNESS).join("python")];
+    for entry in Path::new(HARNESS).join("..").read_dir()? {
+        folders.push(entry?.path());
+    }
+    Ok(folders)
+}
+
+fn sample(findings: BTreeMap<String, Finding>) -> Sample {
+    let mut sample = Sample::default();
+    for (name, finding) in findings {
+        sample = match finding {
+            Finding::Metric(value) => sample.with(&name, value),
+            Finding::Words(text) if name == "text" => Sample { text, ..sample },
+            Finding::Words(reason) => sample.without(&name, &reason),
+            Finding::Nanoseconds(times) => {
+                let mut timings = Timings::default();
+                times
+                    .into_iter()
+                    .for_each(|ns| timings.record(Duration::from_nanos(ns)));
+                sample.with_percentiles(&name, &timings)
+            }
+        };
+    }
+    sample
+}
