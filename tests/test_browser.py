@@ -9,7 +9,8 @@ import pytest
 from playwright.sync_api import Error, sync_playwright
 
 from ipcbook import chapters
-from support import CHAPTERS, add_edition, command, succeed, wait_for
+from ipcbook.units import write
+from support import CHAPTERS, add_edition, command, shown, succeed, wait_for
 
 each_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda it: it.slug)
 
@@ -125,3 +126,21 @@ def test_the_knee_plot_works_offline_by_keyboard(visit):
     assert "Poisson arrivals, exponential service" in said.inner_text()
     assert curve.get_attribute("points") != before
     assert page.url.endswith("10-knee.html")  # mdBook turns the page on an arrow key
+
+
+def test_the_hurdle_calculator_uses_the_editions_constants(visit):
+    page = visit(chapters.find("hurdle"))
+    values = shown("hurdle", "reference")["values"]
+    floor, byte = (values[f"socket.{it}"]["value"] for it in ("floor", "byte"))
+
+    def socket_row(*numbers):
+        for name, number in zip(("Local", "Speed", "Bytes"), numbers, strict=True):
+            page.get_by_role("spinbutton", name=name).fill(str(number))
+        return page.locator("#hurdle tbody tr:last-child td").all_inner_texts()
+
+    call, hurdle = write(2 * floor, "ns"), write(1.5 * floor, "ns")
+    assert socket_row(3 * floor / 1000, 3, 0) == [hurdle, call, "50%", "call"]
+    assert socket_row(3 * floor / 1000, 3, 2 * floor / byte)[2:] == ["75%", "stay"]
+    assert socket_row(1e6, 1, 0)[::3] == ["none", "stay"]
+    assert socket_row("", 3, 0) == []
+    assert "above zero" in page.locator("#hurdle output").inner_text()

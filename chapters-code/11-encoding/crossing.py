@@ -17,7 +17,7 @@ def page_faults() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
 
 
-# ANCHOR: crossing
+# ANCHOR: cross
 def cross(name: str, repeats: int) -> launch.Findings:
     (encode, _), series = FORMATS[name](), closes.for_this_run()
     ours, theirs = socket.socketpair()
@@ -42,7 +42,7 @@ def cross(name: str, repeats: int) -> launch.Findings:
     return dict(zip(names, medians, strict=True), size_bytes=len(data))
 
 
-# ANCHOR_END: crossing
+# ANCHOR_END: cross
 
 
 def decode_all(name: str, repeats: int, fd: int) -> None:

@@ -178,7 +178,6 @@ def buffers(r: Report) -> None:
     )
     small, large = (f"buffer.cross_cpu.{size}" for size in (sizes[0], sizes[-1]))
     r.value("small.switches", r[f"{small}.switches"])
-    r.value("small.switch_ns", r[f"{small}.rtt"] / r[f"{small}.switches"])
     r.claim(
         "buffer_sets_bandwidth",
         "The smallest buffer makes the echo over three times as slow as the largest.",

@@ -79,7 +79,6 @@ class Engine:
         """The time that the kernel has spent on this connection's sweeps so far."""
         return int.from_bytes(self._call(COMPUTE_TIME, (), ()), "little")
 
-    # ANCHOR: call
     def _call(self, opcode: int, close: ArrayLike, windows: ArrayLike) -> bytes:
         prices, grid = _prices(close), _grid(windows)
         header = struct.pack("<BII", opcode, len(prices), len(grid))
@@ -91,8 +90,6 @@ class Engine:
         if len(reply) % 2 and reply.startswith(REFUSAL):
             raise EngineError(reply.removeprefix(REFUSAL).decode().strip())
         return reply
-
-    # ANCHOR_END: call
 
     def _exchange(self, parts: list[memoryview]) -> bytes:
         length = sum(part.nbytes for part in parts)

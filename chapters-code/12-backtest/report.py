@@ -60,7 +60,6 @@ def article(r: Report) -> None:
     r.table("article", "The article's five architectures.", r.grid(ARTICLE, columns))
     r.value("noise_fraction", r["batched.compute"].span())
     r.value("subtracted_ns", r["spawn.time"] - r["batched.time"])
-    r.value("spawn_adds_ns", r["spawn.boundary"] - r["batched.boundary"])
     r.claim(
         "boundary_is_small",
         "With the plain kernel, the batched call's boundary is under 1% of its time.",

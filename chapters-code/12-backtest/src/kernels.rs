@@ -49,13 +49,12 @@ impl Kernel {
             Self::Running => {
                 grid.chunks(GROUP).flat_map(|it| tile::sweep::<1>(close, it)).collect()
             }
-            // ANCHOR: threads
             Self::Tuned if grid.len() > GROUP => {
                 grid.par_chunks(GROUP).flat_map_iter(|it| in_lanes(close, it)).collect()
             }
             Self::Tuned | Self::Single => {
                 grid.chunks(GROUP).flat_map(|it| in_lanes(close, it)).collect()
-            } // ANCHOR_END: threads
+            }
         }
     }
 }

@@ -29,7 +29,6 @@ pub struct Request {
 }
 
 impl Request {
-    // ANCHOR: read
     /// `length` is what the frame claims to hold. Nothing is allocated on its word.
     pub fn read(&mut self, length: usize, body: &mut impl Read) -> Result<()> {
         ensure!(
@@ -55,7 +54,6 @@ impl Request {
         fill(&mut self.close, bars, body)?;
         fill(&mut self.windows, combinations, body)
     }
-    // ANCHOR_END: read
 
     fn read_json(&mut self, length: usize, mut body: impl Read) -> Result<()> {
         let most = limits::JSON_BYTES;

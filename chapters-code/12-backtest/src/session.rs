@@ -83,11 +83,9 @@ impl Session {
             }
         };
         let grid = limits::check_grid(close.len(), windows)?;
-        // ANCHOR: compute
         let start = Instant::now();
         let outcomes = self.kernel.sweep(close, &grid);
         self.computing += start.elapsed();
-        // ANCHOR_END: compute
         let pnl: Vec<_> = outcomes.iter().map(|it| it.pnl).collect();
         let trades: Vec<_> = outcomes.iter().map(|it: &Outcome| it.trades).collect();
         Ok(match opcode {

@@ -54,7 +54,7 @@ def verbatim(lines: str) -> str:
 def widget(name: str, values: dict[str, float]) -> str:
     return (
         f'<div class="widget" id="{name}" data-values="{escape(json.dumps(values))}">'
-        "<noscript>This plot needs JavaScript.</noscript></div>"
+        "<noscript>This part of the page needs JavaScript.</noscript></div>"
     )
 
 

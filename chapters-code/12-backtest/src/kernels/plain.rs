@@ -40,6 +40,7 @@ pub fn wma(x: &[f64], p: usize) -> Vec<f64> {
 // ANCHOR_END: wma
 
 #[inline(never)]
+#[expect(clippy::needless_range_loop, reason = "only the one line may differ")]
 pub fn wma_unchecked(x: &[f64], p: usize) -> Vec<f64> {
     let mut out = vec![f64::NAN; x.len()];
     for i in p - 1..x.len() {
