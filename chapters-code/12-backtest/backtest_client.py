@@ -135,6 +135,8 @@ def _grid(windows: ArrayLike) -> Integers:
         return np.empty(0, "<i8")
     if grid.shape[1:] != (6,) or grid.dtype.kind not in "iu":
         raise ValueError("windows have to be rows of six integers")
+    if grid.max() >= 2**63:
+        raise ValueError("a window has to fit in a signed 64-bit integer")
     return np.asarray(grid, "<i8", order="C")
 
 

@@ -35,6 +35,8 @@ MONTHS = [
 CLOCK = re.compile(
     r"T?(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([AP]M)?\s*(?:UTC|GMT|Z)?(?:([-+]\d\d):?(\d\d)?)?"
 )
+# Rows that are out of order are sorted only by a full date or by seconds since 1970.
+BEYOND_DOUBT = re.compile(r"\d{4}-\d\d-\d\d|\d{9}")
 
 
 def number(text: str, point: str = ".") -> float | None:
@@ -85,11 +87,14 @@ def moment(text: str, order: str) -> datetime | None:
     with suppress(ValueError):
         iso = datetime.fromisoformat(text)
         return iso if iso.tzinfo else iso.replace(tzinfo=UTC)
+    text = re.sub(r"(?i)([ap])\.m\.", r"\1m", text)
     clock, date = CLOCK.search(text.upper()), CLOCK.sub(" ", text.upper()).lower()
     parts = re.findall(r"\d+", date)
     if month := next((n for n, it in enumerate(MONTHS, 1) if it in date), None):
+        parts, order = ["1", *parts][-2:], "dmy"  # a month alone starts on its first
         parts.insert(1, str(month))
-        order = "dmy"
+    elif re.fullmatch(r"\d{4}\D\d\d?", text):
+        parts.append("1")
     if len(parts) != 3 or max(map(len, parts)) > 4:
         return None
     order = "ymd" if len(parts[0]) == 4 else order
@@ -123,7 +128,7 @@ READINGS: list[Callable[[str], float | None]] = [
     number,
     lambda text: number(text, ","),
     _time_of_day,
-    *map(_seconds, ("dmy", "mdy")),
+    *map(_seconds, ("dmy", "mdy", "ymd")),
 ]
 
 
@@ -134,6 +139,10 @@ def is_time(text: str) -> bool:
 def oldest_first(column: Column) -> list[int]:
     """The line numbers, in the order of their times."""
     lines, readings, stuck = list(column), [], []
+    if len(lines) > 1 and len(set(column.values())) == 1:
+        raise ValueError(
+            "every row has the same time; restore that column, or delete it"
+        )
     for read in READINGS:
         times = []
         for line, text in column.items():
@@ -153,19 +162,16 @@ def oldest_first(column: Column) -> list[int]:
         )
     if any(all(a >= b for a, b in pairwise(times)) for times in readings):
         return lines[::-1]
-    orders = [
-        [line for _, line in sorted(zip(it, lines, strict=True))] for it in readings
-    ]
-    if orders[0] != orders[-1]:
+    times, first_at = readings[0], dict[float, int]()
+    if not all(BEYOND_DOUBT.match(text) for text in column.values()):
         raise ValueError(
-            "the rows are out of order, and the dates could have "
-            "the day or the month first; write them as 2024-01-31"
+            "the rows seem to be out of order; sort them, and write their times "
+            "as 2024-01-31 09:30"
         )
-    first_at: dict[float, int] = {}
-    for time, line in zip(readings[0], lines, strict=True):
+    for time, line in zip(times, lines, strict=True):
         if first_at.setdefault(time, line) != line:
             raise ValueError(
                 f"the rows are out of order, and lines {first_at[time]} and {line} "
                 "have the same time; keep one series, in UTC"
             )
-    return orders[0]
+    return [first_at[time] for time in sorted(times)]

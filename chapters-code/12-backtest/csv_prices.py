@@ -23,11 +23,14 @@ CLOSE = (
 )
 TIME = (
     r"(open|close|trade|local|gmt|utc)?(date|datum|time|timestamp|datetime)"
-    r"(utc|gmt|ms|open)?|unix(time(stamp)?)?|t|ts"
+    r"(utc|gmt|ms|open)?|unix(time(stamp)?)?|t|ts|start(time)?|day|month|year"
 )
 TIME_OF_DAY = re.compile(r"\d\d?:[\d:.]+ ?([AP]M)?", re.IGNORECASE)
-COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)|sep=")  # but #N/A is a spreadsheet's error
+COMMENT = re.compile(
+    r"#(?![A-Z/0]+[!?]?$|#+$)|sep="
+)  # but #N/A is a spreadsheet's error
 NO_NUMBER = re.compile(r"-?inf.*|nan|n/?a|null|none|#.*|.*\d\d[.,]\d.*", re.IGNORECASE)
+TIMELIKE = re.compile(r"1\d{9}(\d{3})*|.*\b(19|20)\d\d\b\D+.*\d|\d*\D+.*\b(19|20)\d\d")
 UNSPLIT = "\x1f"  # a delimiter that no file uses
 SUMMARY = r"(grand)?total|sum|average|mean"
 
@@ -46,7 +49,9 @@ def read(path: Path) -> list[float]:
     text = _text(path)
     layout = _with_heading(text) or _without_heading(text)
     closes, times = _columns(text, layout)
-    usual = layout.delimiter != ";" and not any("," in it for it in closes.values())
+    # Where commas do not separate cells, a point may separate thousands.
+    pointed = layout.delimiter == "," or all("." in it for it in closes.values())
+    usual = pointed and layout.delimiter != ";" and "," not in "".join(closes.values())
     prices = dict(zip(closes, numbers(closes, usual), strict=True))
     for line, price in prices.items():
         if not 0 < price < math.inf:
@@ -138,10 +143,18 @@ def _time_columns(heading: list[str], first: list[str]) -> list[int]:
     """The date's column, and the time of day's if that has one of its own."""
     named = [n for n in _named(TIME, heading) if n < len(first)]
     if not named:
-        dates = (n for n, it in enumerate(first) if is_time(it) and not is_number(it))
-        return list(islice(dates, 1))
+        dates = [n for n, it in enumerate(first) if is_time(it) and not is_number(it)]
+        # A first column that may be a time must be read, or the order could be wrong.
+        suspect = bool(first) and TIMELIKE.fullmatch(first[0]) and first[1:]
+        return dates[:1] or (
+            [0] if suspect and not _named(CLOSE[0], heading[:1]) else []
+        )
     clocks = [n for n in named if TIME_OF_DAY.fullmatch(first[n])]
-    return [n for n in named if n not in clocks][:1] + clocks[:1]
+    # A spreadsheet rounds long numbers, so a written date is the safer choice.
+    days = sorted(
+        (n for n in named if n not in clocks), key=lambda n: is_number(first[n])
+    )
+    return days[:1] + clocks[:1]
 
 
 def _without_heading(text: str) -> Layout:
@@ -181,13 +194,10 @@ def _is_candle(cells: list[str]) -> bool:
 
 def _columns(text: str, layout: Layout) -> tuple[Column, Column]:
     closes, times, names = Column(), Column(), set[str]()
-    symbol = _named("symbol|ticker|pair|instrument", layout.heading)
+    symbol = _named("symbol|ticker|pair|instrument|name|code", layout.heading)
     for line, cells in _rows(text, layout.delimiter):
-        if (
-            line <= layout.after
-            or cells == layout.heading
-            or _named(SUMMARY, cells[:1])
-        ):
+        is_summary = 0 not in symbol and _named(SUMMARY, cells[:1])
+        if line <= layout.after or cells == layout.heading or is_summary:
             continue
         if len(cells) > len(layout.heading or cells):
             raise ValueError(

@@ -74,6 +74,8 @@ def fingerprint() -> launch.Findings:
         findings["distance"] = abs(round(pnl[0], 2) + 5165.58) + abs(trades[0] - 57_029)
     return findings | {
         "bars": len(close),
+        "first_close": close[0],
+        "last_close": close[-1],
         "terms": int(len(close) * (grid.sum() + grid[:, 5].sum())),
         "text": f"PnL {pnl[0]:.2f} over {trades[0]:,} trades, on {len(close):,} bars\n",
     }

@@ -54,6 +54,14 @@ def article(r: Report) -> None:
         exactly=0,
         otherwise="The kernel has been changed, or NumPy drew other random numbers.",
     )
+    ends = {"bars": "{}.bars", "first": "{}.first_close", "last": "{}.last_close"}
+    r.table(
+        "series",
+        "The series that was swept, and what its first combination made.",
+        r.grid(
+            {"Series": "fingerprint"}, ends | {"PnL": "{}.pnl", "trades": "{}.trades"}
+        ),
+    )
     for case in ARTICLE.values():
         r.value(f"{case}.relative_ratio", r[f"{case}.time"] / r["in_process.time"])
     columns = {"time": "{}.time", "against numba": "{}.relative"}
@@ -139,6 +147,19 @@ def ladder(r: Report) -> None:
 
 
 def boundaries(r: Report) -> None:
+    calls = r.settings["combinations"]
+    r.value("fast.batched.model_ns", r["idle.series"])
+    r.value("fast.stateful.model_ns", calls * r["idle.floor"])
+    r.value("fast.chatty.model_ns", calls * r["idle.series"])
+    r.table(
+        "model",
+        "The boundary, as idle calls predict it and as it was.",
+        r.grid(
+            {it: f"fast.{it.lower()}" for it in ("Batched", "Stateful", "Chatty")},
+            {"predicted": "{}.model", "measured": "{}.boundary"},
+        ),
+    )
+    r.value("chatty.share_fraction", r["chatty.boundary"] / r["chatty.time"])
     for case in BOUNDARIES.values():
         r.value(f"{case}.share_fraction", r[f"{case}.boundary"] / r[f"{case}.time"])
     columns = {it: f"{{}}.{it}" for it in ("compute", "boundary")}

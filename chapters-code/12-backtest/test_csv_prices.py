@@ -45,6 +45,13 @@ SAVED = {
     "1700000120000,1234.25,30000,1200,30000,7,1700000179999\n",
     "date and time apart": "2024.01.01,09:00,990,1000,980,999.5,7\n"
     "2024.01.01,09:01,999,1300,990,1234.25,7\n2024.01.01,09:02,5,30000,5,30000,7\n",
+    "a rounded epoch": "unix,date,close\n1.7E+12,2024-01-03,30000\n"
+    "1.7E+12,2024-01-02,1234.25\n1.7E+12,2024-01-01,999.5\n",
+    "an unnamed epoch": "when,close\n1700000120,30000\n1700000060,1234.25\n"
+    "1700000000,999.5\n",
+    "months": "Month,Close\nMar 2024,30000\nFeb 2024,1234.25\nDec 2023,999.5\n",
+    "year first": "date,close\n24/01/30,999.5\n24/01/31,1234.25\n24/02/01,30000\n",
+    "a ticker called SUM": "symbol,close\nSUM,999.5\nSUM,1234.25\nSUM,30000\n",
     "a link on top": "https://example.org\nunix,symbol,close,close_time\n"
     "180,X,30000,239\n120,X,1234.25,179\n60,X,999.5,119\n",
 }
@@ -72,7 +79,13 @@ def test_every_form_gives_the_same_prices(read, form):
         ("date,close\n2024-01-01,30,000.5\n", "line 2 has more cells"),
         ("close,close\n1,2\n", "several columns"),
         ("symbol,close\nA,1\nB,2\n", "mixes A and B"),
-        ("date,close\n1/2/24,1\n2/1/24,2\n1/1/24,3\n3/3/24,4\n", "the month first"),
+        ("date,close\n1/2/24,1\n2/1/24,2\n1/1/24,3\n3/3/24,4\n", "out of order"),
+        ("time,close\n23:58,1\n23:59,2\n00:00,3\n", "out of order"),
+        ("Fecha,close\n4 ene 2024,1\n3 ene 2024,2\n", "line 2: cannot read the time"),
+        ("date,close\n2024-01-01,1\n########,2\n", "line 3: cannot read the time"),
+        ("unix,close\n1.7E+12,1\n1.7E+12,2\n", "the same time"),
+        ("t\tclose\n1\t16.769\n2\t998\n", "could be 16.769 or 16769"),
+        ("date,close,Name\n2024-01-01,1,A\n2024-01-01,5,B\n", "mixes A and B"),
         ("date,close\n2024-01-01,1\nsoon,2\n", "line 3: cannot read the time"),
         (gzip.compress(b"close\n1\n"), "archive"),
     ],

@@ -75,6 +75,21 @@ def spawning() -> launch.Findings:
     return {"engine_ns": median(engines), "python_ns": median(pythons)}
 
 
+def constants() -> launch.Findings:
+    """Chapter 11's floor, and a call that carries the series, with this client."""
+    close, floors, loads = job.main().close, [], []
+    with architectures.connected("single") as engine:
+        for _ in range(40):
+            start = now()
+            engine.sweep(close, [])
+            loads.append(now() - start)
+        for _ in range(200):
+            start = now()
+            engine.echo(close[:1])
+            floors.append(now() - start)
+    return {"floor_ns": median(floors), "series_ns": median(loads)}
+
+
 def scaling() -> launch.Findings:
     """The tuned engine's time and memory, for `bars` and for ten times as many."""
     findings, path = launch.Findings(), str(launch.scratch / "engine")

@@ -62,6 +62,12 @@ fn cases(_: &Settings) -> Vec<Case> {
         sweep("fast.stateful", "stateful", "single"),
         sweep("fast.ring", "ring", "single"),
         sweep("fast.pyo3", "pyo3", "single"),
+        calling(
+            "idle",
+            "calls that compute nothing; sleeps",
+            CrossCpu,
+            "timing.constants",
+        ),
         calling("spawning", "from start to exit", Alone, "timing.spawning"),
         calling("scaling", "a whole sweep, in two threads", CrossCpu, "timing.scaling")
             .spinning(),

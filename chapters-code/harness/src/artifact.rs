@@ -1,6 +1,6 @@
 //! Builds a benchmark, library or program, so that launches can use it without cargo.
 
-use crate::run_tool;
+use crate::{run_tool, unavailable};
 use anyhow::{Context, Result};
 use serde_json::Value;
 use std::path::PathBuf;
@@ -11,6 +11,7 @@ pub enum Artifact {
     Bench { package: &'static str, target: &'static str },
     Library { package: &'static str },
     Program { package: &'static str, target: &'static str },
+    Outsider { workspace: &'static str, package: &'static str },
 }
 
 impl Artifact {
@@ -23,6 +24,9 @@ impl Artifact {
             Self::Program { package, target } => {
                 ("bin", vec![package, "--bin", target])
             }
+            Self::Outsider { workspace, package } => {
+                return outsider(workspace, package);
+            }
         };
         let mut cargo = Command::new("cargo");
         cargo.args(["build", "--release", "--locked", "--message-format=json", "-p"]);
@@ -33,4 +37,23 @@ impl Artifact {
             .find_map(|message| message["filenames"][0].as_str().map(PathBuf::from))
             .with_context(|| format!("cargo did not build {self:?}"))
     }
+}
+
+/// It may need tools that a reader lacks. Its manifest names them, in `metadata.needs`.
+fn outsider(workspace: &str, package: &str) -> Result<PathBuf> {
+    let cargo = |words: &[&str]| {
+        let mut cargo = Command::new("cargo");
+        run_tool(cargo.current_dir(workspace).args(words).args(["--locked", "--quiet"]))
+    };
+    let about = cargo(&["metadata", "--no-deps", "--format-version=1"])?;
+    let about: Value = serde_json::from_str(about.lines().next().unwrap_or_default())?;
+    if cargo(&["build", "--release", "-p", package]).is_err() {
+        let packages = about["packages"].as_array().into_iter().flatten();
+        let mut ours = packages.filter(|it| it["name"] == package);
+        let needs = ours.find_map(|it| it["metadata"]["needs"].as_str());
+        let needs = needs.map(|it| format!("; it needs {it}")).unwrap_or_default();
+        return Err(unavailable(format!("{package} could not be built{needs}")));
+    }
+    let target = about["target_directory"].as_str().context("no target directory")?;
+    Ok([target, "release", package].iter().collect())
 }

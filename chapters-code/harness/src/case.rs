@@ -63,6 +63,11 @@ impl Case {
         self.with(Artifact::Program { package, target })
     }
 
+    /// Builds a program from a workspace of its own, and skips the case if that fails.
+    pub fn with_outsider(self, workspace: &'static str, package: &'static str) -> Self {
+        self.with(Artifact::Outsider { workspace, package })
+    }
+
     fn with(mut self, artifact: Artifact) -> Self {
         self.artifacts.push(artifact);
         self
@@ -161,7 +166,8 @@ impl Launch {
         first.context("this case asked for nothing to be built")
     }
 
-    /// A name for one shared-memory segment or message queue, removed like `scratch`.
+    /// A name for a shared-memory segment or message queue, removed like `scratch`. So is any
+    /// segment whose name contains it.
     pub fn private_name(&self) -> Result<String> {
         let path = PathBuf::from(std::env::var_os(SCRATCH).context("no supervisor")?);
         Ok(format!("/{}", path.file_name().unwrap_or_default().to_string_lossy()))

@@ -15,7 +15,7 @@ use std::process::{Child, Command, Stdio};
 // The kernel sends HUP to an orphaned group that has a paused member. `kill 0` means "my group".
 const JANITOR: &str = r#"
     trap '' HUP; read _
-    for it in "$1" "/dev/shm/${1##*/}" "/dev/mqueue/${1##*/}"; do
+    for it in "$1" /dev/shm/*"${1##*/}"* "/dev/mqueue/${1##*/}"; do
         [ ! -e "$it" ] || rm -rf "$it"
     done
     kill -s KILL 0"#;

@@ -33,32 +33,9 @@ impl Launch {
     /// `arguments` is a tuple or an array. The module may be in any chapter's folder, and
     /// a library built from the package `NAME-python` can be imported as `NAME`.
     pub fn python(&self, function: &str, arguments: impl Serialize) -> Result<Sample> {
-        let scratch = self.scratch()?;
-        for built in &self.order.artifacts {
-            let stem = built.file_stem().unwrap_or_default().to_string_lossy();
-            let name =
-                stem.strip_prefix("lib").and_then(|it| it.strip_suffix("_python"));
-            if let Some(name) = name {
-                std::os::unix::fs::symlink(
-                    built,
-                    scratch.join(format!("{name}.abi3.so")),
-                )?;
-            }
-        }
-        let order = json!({
-            "settings": self.settings.with_paths(),
-            "cpus": self.cpus()[..2],
-            "scratch": scratch,
-            "shared": self.shared()?,
-            "private_name": self.private_name()?,
-            "built": self.order.artifacts,
-        });
-        let mut child = Command::new(interpreter())
-            .args(["-P", "-c", "import launch; launch.main()", function])
+        let mut child = self
+            .python_running("main", function)?
             .arg(serde_json::to_string(&arguments)?)
-            .env("IPCBOOK_ORDER", order.to_string())
-            .env("PYTHONPATH", std::env::join_paths(folders(scratch)?)?)
-            .env("OPENBLAS_NUM_THREADS", "1") // or NumPy starts threads that spin
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -74,6 +51,40 @@ impl Launch {
             Answer::Skipped(reason) => Err(unavailable(reason)),
             Answer::Failed(cause) => bail!(cause),
         }
+    }
+
+    /// The same Python, for a case that starts it itself. Add the arguments, as JSON.
+    pub fn python_command(&self, function: &str) -> Result<Command> {
+        self.python_running("call", function)
+    }
+
+    fn python_running(&self, entry: &str, function: &str) -> Result<Command> {
+        let scratch = self.scratch()?;
+        for built in &self.order.artifacts {
+            let stem = built.file_stem().unwrap_or_default().to_string_lossy();
+            let name =
+                stem.strip_prefix("lib").and_then(|it| it.strip_suffix("_python"));
+            if let Some(link) = name.map(|it| scratch.join(format!("{it}.abi3.so")))
+                && !link.exists()
+            {
+                std::os::unix::fs::symlink(built, link)?;
+            }
+        }
+        let order = json!({
+            "settings": self.settings.with_paths(),
+            "cpus": self.cpus()[..2],
+            "scratch": scratch,
+            "shared": self.shared()?,
+            "private_name": self.private_name()?,
+            "built": self.order.artifacts,
+        });
+        let mut command = Command::new(interpreter());
+        command
+            .args(["-P", "-c", &format!("import launch; launch.{entry}()"), function])
+            .env("IPCBOOK_ORDER", order.to_string())
+            .env("PYTHONPATH", std::env::join_paths(folders(scratch)?)?)
+            .env("OPENBLAS_NUM_THREADS", "1"); // or NumPy starts threads that spin
+        Ok(command)
     }
 }
 

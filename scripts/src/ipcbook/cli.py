@@ -6,7 +6,7 @@ import os
 import sys
 from typing import NoReturn
 
-from . import book, chapters, checks, doctor, preprocessor, run, terminal, tools
+from . import advise, book, chapters, checks, doctor, preprocessor, run, terminal, tools
 from .project import LOCAL, REFERENCE, Problem, edition_name
 
 
@@ -60,6 +60,35 @@ def parser() -> Parser:
     it = command("compare", "put two editions side by side")
     it.add_argument("editions", nargs=2, metavar="EDITION", type=edition_name)
 
+    it = command("advise", "rank the ways to carry a workload, from measurements")
+    for flag, about in (
+        ("payload", "a request's size, such as 4KiB"),
+        ("rate", "calls, such as 50k/s"),
+    ):
+        it.add_argument(f"--{flag}", required=True, help=about)
+    it.add_argument(
+        "--work", default="0", help="the server's time for a call, such as 14us"
+    )
+    it.add_argument(
+        "--p99", metavar="TIME", help="the latency that 99%% must be within"
+    )
+    it.add_argument(
+        "--client",
+        type=str.lower,
+        choices=advise.CLIENTS,
+        default="native",
+        metavar="LANGUAGE",
+        help="python, or native (the default), which rust, c and c++ also mean",
+    )
+    for flag, about in {
+        "no-spin": "leave out options that keep a CPU busy while idle",
+        "steady": "calls are evenly spaced, not random",
+        "verify": "run the workload on the top choices",
+        "json": "for programs",
+    }.items():
+        it.add_argument(f"--{flag}", action="store_true", help=about)
+    edition(it, "default: local if it has the measurements, or else reference", None)
+
     about = "the edition to show beside the reference (default: local)"
     edition(command("build", "build the book in target/book"), about, LOCAL)
     it = command("serve", "serve the book on this machine, reloading as it changes")
@@ -94,6 +123,8 @@ def dispatch(words: list[str]) -> int:
             run.report(asked.chapters + rest, asked.edition)
         case "compare":
             terminal.compare(*asked.editions)
+        case "advise":
+            advise.run(asked)
         case "build":
             book.build(asked.edition)
         case "serve":

@@ -10,14 +10,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from . import machine, tools
-from .chapters import Chapter
-from .processes import ask, started
+from .chapters import Chapter, read_toml
+from .processes import ask, capture, started
 from .progress import Progress
-from .project import ROOT, Json, Problem
+from .project import ROOT, Json, Problem, shown
 
 
-def build(chapter: Chapter) -> Path:
+def build(chapter: Chapter, program: str = "") -> Path:
     """Builds its libraries and benchmarks too, so that a failure shows at once."""
+    program = program or chapter.slug
     for library in chapter.spec.get("libraries", []):
         command = ["cargo", "build", "--release", "--locked", "-p", library, "--lib"]
         tools.step(f"building {library}", command)
@@ -27,9 +28,30 @@ def build(chapter: Chapter) -> Path:
     output = tools.step(f"building {chapter.slug}", cargo)
     messages = [json.loads(it) for it in output.splitlines() if it.startswith("{")]
     for message in messages:
-        if message.get("executable") and message["target"]["name"] == chapter.slug:
+        if message.get("executable") and message["target"]["name"] == program:
             return Path(message["executable"])
-    raise Problem(f"cargo built no program called {chapter.slug}")
+    raise Problem(f"cargo built no program called {program}")
+
+
+def install_extras(chapter: Chapter) -> None:
+    """Each on its own, and none is essential: a case that lacks one is skipped."""
+    extras = chapter.spec["extras"]
+    tools.try_python_packages(shown(chapter.folder / extras["lock"]))
+    manifest = chapter.folder / extras["workspace"] / "Cargo.toml"
+    for member in read_toml(manifest)["workspace"]["members"]:
+        tools.say(f"Building {member}. The first time, this can take a minute or two.")
+        path = manifest.parent / member / "Cargo.toml"
+        cargo = [
+            "cargo",
+            "build",
+            "--release",
+            "--locked",
+            "--manifest-path",
+            str(path),
+        ]
+        if capture(cargo)[0] != 0:
+            needs = read_toml(path)["package"]["metadata"]["needs"]
+            tools.say(f"It failed, so it will be skipped. It needs {needs}.")
 
 
 def measure(

@@ -19,6 +19,9 @@ def run(
         machine.check_pair(cpus)
         options += ["--cpus", cpus]
     programs = _set_up(chosen)
+    for chapter in chosen:
+        if chapter.spec.get("extras", {}).get("when") in chapter.changes(changes):
+            experiments.install_extras(chapter)
 
     for place, chapter in enumerate(chosen, start=1):
         command = [programs[chapter], *options]

@@ -109,6 +109,21 @@ def install_python_packages(lock: str = "requirements.lock") -> None:
         _stamp_path(lock).write_text(_stamp(lock), "utf-8")
 
 
+def try_python_packages(lock: str) -> None:
+    """Installs those that will install. The others are tried again next time."""
+    install_python_packages()
+    with _one_at_a_time("pip"):
+        if python_packages_ready(lock):
+            return
+        say(f"Installing the Python packages in {lock}.")
+        pip = [str(PYTHON), "-m", "pip", "install", "--no-compile", "--no-deps"]
+        lines = (ROOT / lock).read_text("utf-8").splitlines()
+        if failed := [line for line in lines if capture([*pip, line])[0] != 0]:
+            say(f"These would not install, and will be skipped: {', '.join(failed)}.")
+        else:
+            _stamp_path(lock).write_text(_stamp(lock), "utf-8")
+
+
 def use_python_packages() -> None:
     """Lets this process import the pinned packages."""
     install_python_packages()

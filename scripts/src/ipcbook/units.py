@@ -2,7 +2,7 @@
 
 import math
 
-SUFFIXES = ("bytes_per_s", "per_s", "ns", "bytes", "fraction", "ratio")
+SUFFIXES = ("bytes_per_s", "per_s", "ns", "bytes", "fraction", "ratio", "flag")
 STEPS = {
     "ns": ("ns", "µs", "ms", "s"),
     "bytes_per_s": ("B/s", "kB/s", "MB/s", "GB/s"),
@@ -20,6 +20,8 @@ def split_unit(name: str) -> tuple[str, str]:
 
 def write(value: float, unit: str) -> str:
     """Three significant digits, but every digit of a whole count or size."""
+    if unit == "flag":
+        return {0.0: "no", 1.0: "yes"}.get(value, "sometimes")
     if unit == "fraction":
         return f"{_digits(100 * value)}%"
     if unit == "ratio":
@@ -38,6 +40,8 @@ def write_interval(low: float, high: float, unit: str) -> str:
     first, last = write(low, unit), write(high, unit)
     if first == last:
         return ""
+    if unit == "flag":
+        return "not in every launch"
     if first.partition(" ")[2] == last.partition(" ")[2]:
         first = first.partition(" ")[0]
     return f"{first} to {last}"

@@ -70,13 +70,13 @@ impl<const LANES: usize> Signal<LANES> {
     }
 }
 
+// ANCHOR: tolerance
 /// A gap wider than this has the same sign as the definition's. The sums have taken
 /// `steps` steps, over prices within `range` of `base`, which was subtracted from each.
 ///
 /// With ε for `f64::EPSILON`, a running average drifts by at most `ε·steps²·range`, since
 /// `weighted` sums the errors of `plain`. The definition's own is off by at most
 /// `ε·steps·price`. The two formulas multiply such errors by 16 in all.
-// ANCHOR: tolerance
 pub fn tolerance(steps: usize, base: f64, range: f64) -> f64 {
     let (steps, price) = (steps.max(64) as f64, base + range);
     if !(1e-100..1e100).contains(&price) {

@@ -7,6 +7,7 @@ use crate::{Account, Outcome, Windows, lead};
 
 /// The sums start afresh in each stretch, so that rounding errors cannot pile up.
 const STRETCH: usize = 1024;
+const SIGN: u64 = 1 << 63;
 const WORD: usize = u64::BITS as usize;
 
 #[inline(always)]
@@ -92,7 +93,7 @@ impl<const LANES: usize> Tile<LANES> {
             for bar in 0..WORD {
                 let gap = signal.gap(prices, inner, first + word * WORD + bar);
                 for lane in 0..LANES {
-                    long[lane] = long[lane] >> 1 | gap[lane].to_bits() & 1 << 63;
+                    long[lane] = (long[lane] >> 1) | (gap[lane].to_bits() & SIGN);
                     let size = gap[lane].abs();
                     nearest[lane] =
                         if size < nearest[lane] { size } else { nearest[lane] };

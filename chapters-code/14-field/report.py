@@ -1,0 +1,260 @@
+"""Chapter 14's tables, figures and claims, and the options that `advise` ranks."""
+
+from functools import partial
+
+from ipcbook import Report, charts
+from ipcbook.advice import Option
+from ipcbook.charts import Axis, Grid
+from ipcbook.forecast import GAPS_US, NEEDS, SIZES, SPELLS, Workload, forecast
+from ipcbook.measures import Measure, combine, largest
+
+OPTIONS = {
+    "ring": Option("Our ring, spinning", "native", "spins", "ring_sleep"),
+    "tachyon": Option("Tachyon, spinning", "native", "spins", "tachyon_sleep"),
+    "iceoryx2": Option("iceoryx2, spinning", "native", "spins", "iceoryx2_sleep"),
+    "ring_sleep": Option("Our ring", "native", "sleeps", "ring_sleep"),
+    "tachyon_sleep": Option("Tachyon", "native", "sleeps", "tachyon_sleep"),
+    "iceoryx2_sleep": Option("iceoryx2", "native", "sleeps", "iceoryx2_sleep"),
+    "pipe": Option("Named pipes", "native", "sleeps", "pipe"),
+    "unix": Option("Unix socket", "native", "sleeps", "unix"),
+    "tcp": Option("TCP", "native", "sleeps", "tcp"),
+    "zeromq": Option("ZeroMQ", "native", "sleeps", "zeromq"),
+    "call": Option("In process", "native", "in process"),
+    "py_ring": Option("Our ring, spinning", "python", "spins", "ring_sleep"),
+    "py_iceoryx2": Option("iceoryx2, spinning", "python", "spins", "iceoryx2_sleep"),
+    "py_ring_sleep": Option("Our ring", "python", "sleeps", "ring_sleep"),
+    "py_unix": Option("Unix socket", "python", "sleeps", "unix"),
+    "py_pipe": Option("multiprocessing.Pipe", "python", "sleeps", "py_pipe"),
+    "py_queue": Option("multiprocessing.Queue", "python", "sleeps", "py_queue"),
+    "py_zeromq": Option("ZeroMQ", "python", "sleeps", "zeromq"),
+    "py_grpc": Option("gRPC", "python", "sleeps", "py_grpc"),
+    "py_http": Option("HTTP with JSON", "python", "sleeps", "py_http"),
+    "py_call": Option("In process", "python", "in process"),
+}
+SIZE_NAMES = dict(zip(("32 B", "4 KiB", "64 KiB", "1.2 MB"), SIZES, strict=True))
+TRIALS = {  # as in src/main.rs
+    "Ring: 256 B, 200k/s, 1 µs": ("ring", Workload(256, 200_000, 1_000)),
+    "Unix: 1 kB, 5k/s, 30 µs": ("unix", Workload(1_000, 5_000, 30_000)),
+    "TCP: 300 kB, 300/s, 200 µs": ("tcp", Workload(300_000, 300, 200_000)),
+    "Python, Unix: 20 kB, 400/s, no work": ("py_unix", Workload(20_000, 400, 0)),
+    "Python, Pipe: 100 B, 2k/s, 150 µs": ("py_pipe", Workload(100, 2_000, 150_000)),
+    "Python, HTTP: 10 kB, 100/s, 2 ms": ("py_http", Workload(10_000, 100, 2_000_000)),
+}
+OVERVIEW = {
+    "round trip": "{}.32.rtt",
+    "p99": "{}.32.call_p99",
+    "at 1k/s": "{}.32.load_p50",
+    "CPU a call": "{}.32.cpu",
+    "CPU idle": "{}.idle",
+}
+
+
+def rows(client: str, *waits: str) -> dict[str, str]:
+    chosen = (it for it in OPTIONS.items() if it[1].client == client)
+    return {it.label: name for name, it in chosen if not waits or it.waits in waits}
+
+
+def by_size(r: Report, client: str, metric: str) -> Grid:
+    columns = {label: f"{{}}.{size}.{metric}" for label, size in SIZE_NAMES.items()}
+    return r.grid(rows(client), columns)
+
+
+def report(r: Report) -> None:
+    spinners(r)
+    sleepers(r)
+    python(r)
+    failures(r)
+    trials(r)
+    for client in ("native", "python"):
+        for name, metric, caption in [
+            ("rtt", "rtt", "The mean round trip"),
+            ("p99", "call_p99", "The round trip's 99th percentile"),
+            ("stream", "stream", "Messages a second, one way where the option allows"),
+            ("load", "load_p50", "Median latency at 1k/s, or at 50/s for 1.2 MB"),
+            ("cpu", "cpu", "Both processes' CPU time for a call"),
+        ]:
+            language = "in Rust" if client == "native" else "in Python"
+            r.table(
+                f"{client}_{name}",
+                f"{caption}, {language}.",
+                by_size(r, client, metric),
+            )
+
+
+def spinners(r: Report) -> None:
+    r.table(
+        "spinners",
+        "Spinners, with 32-byte messages.",
+        r.grid(rows("native", "spins"), OVERVIEW),
+    )
+    ours = r.value("ring.rtt_ns", r["ring.32.rtt"])
+    for name, label, lead in (("tachyon", "Tachyon", 1.5), ("iceoryx2", "iceoryx2", 6)):
+        theirs = r.value(f"{name}.rtt_ns", r[f"{name}.32.rtt"])
+        r.claim(
+            f"against_{name}",
+            f"At 32 bytes, our ring's round trip is over {lead:g} times as fast as {label}'s.",
+            r.value(f"{name}.behind_ratio", theirs / ours),
+            above=lead,
+            otherwise="How long a line takes between the CPUs changed during the round.",
+        )
+    r.claim(
+        "size_levels",
+        "At 1.2 MB, our ring and iceoryx2 are within a factor of two.",
+        r["iceoryx2.1200000.rtt"] / r["ring.1200000.rtt"],
+        above=0.5,
+        below=2,
+        otherwise="One's buffers fit in a cache and the other's do not.",
+    )
+    sizes = {
+        label: {size: r[f"{name}.{size}.rtt"] for size in SIZES}
+        for label, name in {
+            "Shared memory: ours": "ring",
+            "Tachyon": "tachyon",
+            "iceoryx2": "iceoryx2",
+            "Unix socket, sleeping": "unix",
+            "In process": "call",
+        }.items()
+    }
+    r.figure(
+        "sizes",
+        "The round trip in Rust, by the size of the request. Bars span the interval.",
+        charts.lines(Axis("request", "bytes"), Axis("round trip", "ns"), sizes),
+    )
+
+
+def sleepers(r: Report) -> None:
+    r.table(
+        "sleepers",
+        "Sleepers, with 32-byte messages.",
+        r.grid(rows("native", "sleeps"), OVERVIEW),
+    )
+    spells = {
+        label: {
+            1_000 * gap: r[f"{name}.32.{it}"]
+            for gap, it in zip(GAPS_US, SPELLS, strict=True)
+            if gap
+        }
+        for label, name in {
+            "Shared memory, spinning": "ring",
+            "Shared memory, sleeping": "ring_sleep",
+            "Unix socket": "unix",
+            "ZeroMQ": "zeromq",
+        }.items()
+    }
+    r.figure(
+        "spells",
+        "A 32-byte call in Rust, by how long ago the last one ended. Bars span the interval.",
+        charts.lines(
+            Axis("idle spell before the call", "ns"), Axis("median call", "ns"), spells
+        ),
+    )
+    r.claim(
+        "sleepers_are_alike",
+        "At 1,000 calls a second, a sleeping ring is within a factor of two of a socket.",
+        r.value("loaded_ratio", r["unix.32.load_p50"] / r["ring_sleep.32.load_p50"]),
+        above=0.5,
+        below=2,
+        otherwise="Waking a CPU is cheap here, so the socket's own work shows.",
+    )
+    r.claim(
+        "cold_calls",
+        "After 10 ms of quiet, a call on a Unix socket takes over twice its hot time.",
+        r.value("cold_ratio", r["unix.32.after.10000"] / r["unix.32.call_p50"]),
+        above=2,
+        otherwise="Idle CPUs here stay awake, and nobody else is using their caches.",
+    )
+    r.value("flattery_ratio", r["ring_sleep.32.load_p50"] / r["ring_sleep.32.rtt"])
+
+
+def python(r: Report) -> None:
+    r.table(
+        "python",
+        "From Python to Python, with 32-byte messages.",
+        r.grid(rows("python"), OVERVIEW),
+    )
+    columns = {label: f"{{}}.{SIZE_NAMES[label]}.rtt" for label in ("32 B", "1.2 MB")}
+    r.figure(
+        "python",
+        "The round trip from Python to Python. Bars span the interval.",
+        charts.dots(Axis("round trip", "ns"), r.grid(rows("python"), columns)),
+    )
+    r.claim(
+        "python_producer",
+        "From Python, our ring streams at over three times Tachyon's rate.",
+        r.value("producer_ratio", r["producer.ring.rate"] / r["producer.tachyon.rate"]),
+        above=3,
+        otherwise="This Python is quick at with-blocks, or slow at making the message.",
+    )
+
+
+def failures(r: Report) -> None:
+    cases = {
+        it.label: f"failure.{it.failure}"
+        for it in OPTIONS.values()
+        if it.waits == "sleeps"
+    }
+    for case in cases.values():
+        for it in ("killed.noticed", "paused.noticed", "restarted.resumed"):
+            r.value(f"{case}.{it}_flag", r[f"{case}.{it}"])
+    dying = {
+        "noticed": "{}.killed.noticed",
+        "after": "{}.killed.delay",
+        "files left": "{}.killed.left",
+        "resumes": "{}.restarted.resumed",
+        "lost, of 3": "{}.restarted.lost",
+    }
+    r.table("dying", "The server is killed, and then restarted.", r.grid(cases, dying))
+    stalling = {
+        "pause noticed": "{}.paused.noticed",
+        "accepted while slow": "{}.slow.accepted",
+        "lost": "{}.slow.lost",
+    }
+    r.table("stalling", "The server is paused, or slow.", r.grid(cases, stalling))
+    ours = [f"failure.{it}" for it in ("pipe", "unix", "tcp", "ring_sleep")]
+    r.claim(
+        "death_is_noticed",
+        "Over pipes, both sockets and our ring, a waiting client hears of a death.",
+        largest(*(r[f"{it}.killed.noticed"] * -1 + 1 for it in ours)),
+        exactly=0,
+        otherwise="The machine stalled for longer than we watched; raise `patience`.",
+    )
+    r.claim(
+        "pause_is_not",
+        "Over none of those four does it hear of a pause.",
+        largest(*(r[f"{it}.paused.noticed"] for it in ours)),
+        exactly=0,
+        otherwise="Something has been given a timeout.",
+    )
+
+
+def trials(r: Report) -> None:
+    def median_for(load: Workload, *numbers: float) -> float:
+        return min(forecast(dict(zip(NEEDS, numbers, strict=True)), load).p50, 1e18)
+
+    errors: list[Measure] = []
+    for number, (name, load) in enumerate(TRIALS.values()):
+        needs = (r[f"{name}.{it}"] for it in NEEDS)
+        predicted = combine("forecast", "ns", partial(median_for, load), *needs)
+        predicted = r.value(f"trial.{number}.predicted_ns", predicted)
+        fit = r.value(
+            f"trial.{number}.fit_ratio", predicted / r[f"trial.{number}.latency_p50"]
+        )
+        errors.append(fit)
+    cases = {label: f"trial.{number}" for number, label in enumerate(TRIALS)}
+    columns = {
+        "predicted": "{}.predicted",
+        "measured": "{}.latency_p50",
+        "ratio": "{}.fit",
+    }
+    r.table(
+        "trials",
+        "Median latency for six workloads that the model has not seen.",
+        r.grid(cases, columns),
+    )
+    r.claim(
+        "advice_holds",
+        "The predicted median is within 25% of the measured one for all six.",
+        r.value("worst_error_fraction", largest(*(abs(it - 1) for it in errors))),
+        below=0.25,
+        otherwise="The machine's speed changed between measuring an option and trying it. The claim takes each round's worst of six, so one such change is enough.",
+    )

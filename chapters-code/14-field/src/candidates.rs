@@ -1,0 +1,96 @@
+//! Who is in the field.
+
+use anyhow::Result;
+use harness::{Case, Launch, Placement, Sample, unavailable};
+
+/// The names are those of the cases. `_sleep` marks the sleeping form of a spinner.
+pub const CANDIDATES: [Candidate; 21] = [
+    Candidate("ring"),
+    Candidate("tachyon"),
+    Candidate("iceoryx2"),
+    Candidate("ring_sleep"),
+    Candidate("tachyon_sleep"),
+    Candidate("iceoryx2_sleep"),
+    Candidate("pipe"),
+    Candidate("unix"),
+    Candidate("tcp"),
+    Candidate("zeromq"),
+    Candidate("call"),
+    Candidate("py_ring"),
+    Candidate("py_iceoryx2"),
+    Candidate("py_ring_sleep"),
+    Candidate("py_unix"),
+    Candidate("py_pipe"),
+    Candidate("py_queue"),
+    Candidate("py_zeromq"),
+    Candidate("py_grpc"),
+    Candidate("py_http"),
+    Candidate("py_call"),
+];
+
+#[derive(Clone, Copy)]
+pub struct Candidate(pub &'static str);
+
+impl Candidate {
+    pub fn in_python(self) -> bool {
+        self.0.starts_with("py_")
+    }
+
+    pub fn transport(self) -> &'static str {
+        self.0.trim_start_matches("py_").trim_end_matches("_sleep")
+    }
+
+    pub fn spins(self) -> bool {
+        ["ring", "tachyon", "iceoryx2"].contains(&self.transport())
+            && !self.0.ends_with("_sleep")
+    }
+
+    /// With these, every request has a reply.
+    pub fn only_calls(self) -> bool {
+        ["grpc", "http"].contains(&self.transport())
+    }
+
+    /// Python's multiprocessing passes its pipes from parent to child.
+    pub fn starts_own_server(self) -> bool {
+        ["py_pipe", "py_queue"].contains(&self.0)
+    }
+
+    /// The package in `peers` that plays it, if it is someone else's native library.
+    pub fn program(self) -> Option<&'static str> {
+        ["iceoryx2-player", "zeromq-player", "tachyon-player"]
+            .into_iter()
+            .find(|it| !self.in_python() && it.starts_with(self.transport()))
+    }
+
+    /// A case that measures this candidate, with whatever it needs built. `everyone` is
+    /// whether the reader has asked for other people's libraries.
+    pub fn case(
+        self,
+        name: String,
+        method: &str,
+        everyone: bool,
+        measure: impl Fn(&Launch) -> Result<Sample> + 'static,
+    ) -> Case {
+        let (waits, placement) = match self.transport() {
+            "call" => ("in process", Placement::Alone),
+            _ => (if self.spins() { "spins" } else { "sleeps" }, Placement::CrossCpu),
+        };
+        let method = format!("{method}; {waits}");
+        if !everyone
+            && ["tachyon", "iceoryx2", "zeromq", "grpc"].contains(&self.transport())
+        {
+            return Case::new(name, method, placement, |_| {
+                Err(unavailable("it needs --set peers=all"))
+            });
+        }
+        let mut case = Case::new(name, method, placement, measure);
+        if let Some(package) = self.program() {
+            case = case
+                .with_outsider(concat!(env!("CARGO_MANIFEST_DIR"), "/peers"), package);
+        }
+        if self.transport() == "ring" && self.in_python() {
+            case = case.with_library("shmring-python");
+        }
+        if self.spins() { case.spinning() } else { case }
+    }
+}

@@ -1,0 +1,136 @@
+//! What the client sees when its server is slow, paused, killed or restarted. The client
+//! sets no timeout and never reconnects, so whatever it gains is the transport's doing.
+
+use crate::Candidate;
+use crate::conductor::{Pair, Said};
+use crate::player::Order;
+use anyhow::Result;
+use harness::{Launch, Sample};
+use nix::sys::signal::Signal::{SIGCONT, SIGKILL, SIGSTOP};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+const BYTES: usize = 4096;
+const CALL: Order = Order::Calls { bytes: BYTES, count: 1 };
+const FLOOD: u64 = 4_000;
+const UNREAD: u64 = 3;
+
+fn posts(count: u64, work: Duration) -> Order {
+    Order::Posts {
+        bytes: BYTES,
+        count,
+        work_ns: work.as_nanos() as u64,
+        confirmed: false,
+    }
+}
+
+fn yes(it: bool) -> f64 {
+    it.into()
+}
+
+pub fn measure(launch: &Launch, candidate: Candidate) -> Result<Sample> {
+    let patience = Duration::from_millis(launch.settings.get("patience") as u64);
+    let pair = &mut Pair::start(launch, candidate, BYTES)?;
+    pair.ask(&Order::Calls { bytes: BYTES, count: 10 })?;
+    let sample = slow(pair, patience)?;
+    let sample = paused_then_killed(pair, patience, sample)?;
+    restarted(&mut Pair::start(launch, candidate, BYTES)?, candidate, patience, sample)
+}
+
+/// The server is given one long job, and the client sends until it is made to wait.
+fn slow(pair: &mut Pair, patience: Duration) -> Result<Sample> {
+    let (mut accepted, mut next) = (0, posts(1, patience));
+    while let Order::Posts { count, .. } = next
+        && accepted < FLOOD
+    {
+        pair.order(&next)?;
+        if pair.answer_within(patience / 4)?.is_none() {
+            pair.answer()?;
+            break;
+        }
+        accepted += count;
+        next = posts((1 + accepted / 16).min(FLOOD - accepted), Duration::ZERO);
+    }
+    let account = pair.ask(&Order::Account)?;
+    Ok(Sample::of("slow.accepted", accepted as f64)
+        .with("slow.lost", (account[0] - account[1]) as f64))
+}
+
+fn paused_then_killed(
+    pair: &mut Pair,
+    patience: Duration,
+    sample: Sample,
+) -> Result<Sample> {
+    pair.signal_server(SIGSTOP)?;
+    pair.order(&CALL)?;
+    let early = pair.answer_within(patience)?;
+    pair.signal_server(SIGCONT)?;
+    let noticed = matches!(early, Some(Said::Error(_)));
+    if early.is_none() {
+        pair.answer()?;
+    }
+    let sample = sample.with("paused.noticed", yes(noticed));
+
+    // ANCHOR: killed
+    // The server is given a long job, so the client is surely waiting when it dies.
+    let work_ns = 60_000_000_000;
+    pair.order(&Order::Posts { bytes: BYTES, count: 1, work_ns, confirmed: true })?;
+    pair.answer_within(patience / 8)?;
+    let start = Instant::now();
+    pair.signal_server(SIGKILL)?;
+    let noticed = matches!(pair.answer_within(patience)?, Some(Said::Error(_)));
+    let delay = noticed.then(|| start.elapsed().as_nanos() as f64);
+    // ANCHOR_END: killed
+
+    pair.kill_server();
+    pair.kill_client();
+    std::thread::sleep(patience / 4); // some libraries have a process that tidies up
+    let left = files_in(&pair.place.folder) + pair.segments().len();
+    Ok(sample
+        .with("killed.noticed", yes(noticed))
+        .with_or(
+            "killed.delay_ns",
+            delay,
+            "the client was still waiting when we gave up",
+        )
+        .with("killed.left", left as f64))
+}
+
+fn files_in(folder: &Path) -> usize {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.map(|it| if it.path().is_dir() { files_in(&it.path()) } else { 1 }).sum()
+}
+
+/// The server dies with some messages unread, and another starts at its address.
+fn restarted(
+    pair: &mut Pair,
+    candidate: Candidate,
+    patience: Duration,
+    sample: Sample,
+) -> Result<Sample> {
+    pair.ask(&CALL)?;
+    pair.answer_within(patience / 8)?; // for the server to go back to waiting
+    pair.signal_server(SIGSTOP)?;
+    pair.answer_within(patience / 8)?; // for the signal to take effect
+    if !candidate.only_calls() {
+        pair.ask(&posts(UNREAD, Duration::ZERO))?;
+        pair.answer_within(patience / 8)?; // for any thread that sends in the background
+    }
+    pair.kill_server();
+    pair.restart_server()?;
+
+    pair.answer_within(patience)?; // for any library that reconnects in the background
+    pair.order(&Order::Account)?;
+    let received = match pair.answer_within(patience)? {
+        Some(Said::Numbers(account)) => Some(account[1]),
+        _ => None,
+    };
+    let sample = sample.with("restarted.resumed", yes(received.is_some()));
+    let lost = (UNREAD + 1).saturating_sub(received.unwrap_or(1)) as f64;
+    let reason = "a call waits for its reply, so none is ever left unread unawares";
+    Ok(sample.with_or(
+        "restarted.lost",
+        (!candidate.only_calls()).then_some(lost),
+        reason,
+    ))
+}

@@ -1,0 +1,80 @@
+//! Chapter 14: real libraries, side by side.
+
+use field::measurements::{self, Load};
+use field::{CANDIDATES, Candidate, failures};
+use harness::{Case, Settings};
+use std::process::ExitCode;
+
+/// Workloads that the advice is tested on, and never fitted to. `report.py` repeats them:
+/// a candidate, bytes, calls a second, and microseconds of work.
+const TRIALS: [(&str, usize, u64, u64); 6] = [
+    ("ring", 256, 200_000, 1),
+    ("unix", 1_000, 5_000, 30),
+    ("tcp", 300_000, 300, 200),
+    ("py_unix", 20_000, 400, 0),
+    ("py_pipe", 100, 2_000, 150),
+    ("py_http", 10_000, 100, 2_000),
+];
+
+fn main() -> ExitCode {
+    field::play_if_asked();
+    harness::main(include_str!("../experiment.toml"), cases)
+}
+
+fn cases(settings: &Settings) -> Vec<Case> {
+    let (everyone, mut cases) = (settings.word("peers") == "all", Vec::new());
+    for it in CANDIDATES {
+        let survey = move |launch: &_| measurements::survey(launch, it);
+        cases.push(it.case(
+            it.0.into(),
+            "a request and its 32-byte reply",
+            everyone,
+            survey,
+        ));
+    }
+    for (client, server) in [("py_ring", "ring"), ("py_tachyon", "tachyon")] {
+        let (client, server) = (Candidate(client), Candidate(server));
+        let stream = move |launch: &_| measurements::producer(launch, client, server);
+        let name = format!("producer.{}", server.0);
+        let case = server.case(name, "one way, from Python to Rust", everyone, stream);
+        cases.push(if server.0 == "ring" {
+            case.with_library("shmring-python")
+        } else {
+            case
+        });
+    }
+    for (number, (name, bytes, rate, work)) in TRIALS.into_iter().enumerate() {
+        let count =
+            (rate as usize * settings.get("milliseconds") / 50).clamp(5, 20_000);
+        let (gap_ns, work_ns) = (1_000_000_000 / rate, 1_000 * work);
+        let (load, it) =
+            (Load { bytes, gap_ns, work_ns, count, steady: false }, Candidate(name));
+        let trial = move |launch: &_| load.measure(launch, it);
+        cases.push(it.case(
+            format!("trial.{number}"),
+            "from when it was due",
+            everyone,
+            trial,
+        ));
+    }
+    let native = [
+        "pipe",
+        "unix",
+        "tcp",
+        "ring_sleep",
+        "tachyon_sleep",
+        "iceoryx2_sleep",
+        "zeromq",
+    ];
+    for name in native.into_iter().chain(["py_pipe", "py_queue", "py_grpc", "py_http"])
+    {
+        let fail = move |launch: &_| failures::measure(launch, Candidate(name));
+        cases.push(Candidate(name).case(
+            format!("failure.{name}"),
+            "4 KiB messages",
+            everyone,
+            fail,
+        ));
+    }
+    cases
+}

@@ -1,0 +1,168 @@
+//! What the conductor asks of a healthy pair.
+
+use crate::Candidate;
+use crate::conductor::Pair;
+use crate::player::Order;
+use anyhow::{Result, ensure};
+use harness::{Launch, Sample, Timings, median};
+use std::time::{Duration, Instant};
+
+pub const SIZES: [usize; 4] = [32, 4096, 65_536, 1_200_000];
+/// Idle spells before a call, in microseconds, and how many calls are timed after each.
+const GAPS: [(u64, usize); 5] =
+    [(20, 41), (100, 31), (400, 21), (2_000, 11), (10_000, 5)];
+const SECOND_NS: u64 = 1_000_000_000;
+
+pub fn survey(launch: &Launch, candidate: Candidate) -> Result<Sample> {
+    let budget = launch.settings.get("milliseconds") as u64 * 1_000_000;
+    let mut sample = Sample::default();
+    // Python is slow to start, so its pair stays for every size.
+    for sizes in SIZES.chunks(if candidate.in_python() { SIZES.len() } else { 1 }) {
+        let pair = &mut Pair::start(launch, candidate, sizes[sizes.len() - 1])?;
+        for &bytes in sizes {
+            sample = at_size(pair, candidate, bytes, budget, sample)?;
+        }
+        if sizes[0] == SIZES[0] {
+            let (before, start) = (cpu_ns(pair, candidate)?, Instant::now());
+            std::thread::sleep(Duration::from_nanos(4 * budget));
+            let used = cpu_ns(pair, candidate)? - before;
+            sample =
+                sample.with("idle_fraction", used / start.elapsed().as_nanos() as f64);
+        }
+    }
+    Ok(sample)
+}
+
+fn at_size(
+    pair: &mut Pair,
+    candidate: Candidate,
+    bytes: usize,
+    budget: u64,
+    mut sample: Sample,
+) -> Result<Sample> {
+    let calls = |count| Order::Calls { bytes, count };
+    let posts = |count| Order::Posts { bytes, count, work_ns: 0, confirmed: true };
+    let timed = |gap_ns, count| Order::Timed {
+        bytes,
+        work_ns: 0,
+        gaps_ns: vec![gap_ns; count],
+        scheduled: false,
+    };
+
+    let (count, before) = (enough(pair, budget, calls)?, cpu_ns(pair, candidate)?);
+    let rtt = pair.ask(&calls(count))?[0] / count;
+    let cpu = (cpu_ns(pair, candidate)? - before) / count as f64;
+    let each = pair.ask(&timed(
+        0,
+        count.clamp(if rtt < budget / 10 { 100 } else { 10 }, 3_000) as usize,
+    ))?;
+    let count = enough(pair, budget, posts)?;
+    let rate = (count * SECOND_NS) as f64 / pair.ask(&posts(count))?[0] as f64;
+
+    // The spells are shuffled together, so that a slow moment is shared among them.
+    let most = (budget / rtt.max(1)).max(3) as usize;
+    let spells = GAPS.map(|(gap, count)| vec![1_000 * gap; count.min(most)]);
+    let mut gaps_ns = spells.concat();
+    fastrand::shuffle(&mut gaps_ns);
+    let order =
+        Order::Timed { bytes, work_ns: 0, gaps_ns: gaps_ns.clone(), scheduled: false };
+    let times = pair.ask(&order)?;
+    for (gap, _) in GAPS {
+        let after = gaps_ns.iter().zip(&times).filter(|(it, _)| **it == 1_000 * gap);
+        let typical = median(after.map(|(_, &time)| time as f64).collect());
+        sample = sample.with(&format!("{bytes}.after.{gap}_ns"), typical);
+    }
+    let (per_second, count) = if bytes > 100_000 { (50, 10) } else { (1_000, 100) };
+    let loaded = Load {
+        bytes,
+        gap_ns: SECOND_NS / per_second,
+        work_ns: 0,
+        count,
+        steady: false,
+    };
+    Ok(sample
+        .with(&format!("{bytes}.rtt_ns"), rtt as f64)
+        .with(&format!("{bytes}.cpu_ns"), cpu)
+        .with(&format!("{bytes}.stream_per_s"), rate)
+        .with_percentiles(&format!("{bytes}.call"), &timings(each))
+        .with_percentiles(&format!("{bytes}.load"), &loaded.run(pair)?))
+}
+
+/// Warms up with ever longer runs, and returns a count that should fill the budget.
+fn enough(pair: &mut Pair, budget: u64, order: impl Fn(u64) -> Order) -> Result<u64> {
+    pair.ask(&order(3))?; // each of the three bodies is made on first use
+    let mut count = 4;
+    loop {
+        match pair.ask(&order(count))?[0] {
+            elapsed if elapsed > budget / 4 => {
+                return Ok((count * budget / elapsed).max(3));
+            }
+            _ => count *= 4,
+        }
+    }
+}
+
+/// Both players' CPU time so far. It also checks that nothing has been lost.
+fn cpu_ns(pair: &mut Pair, candidate: Candidate) -> Result<f64> {
+    let account = pair.ask(&Order::Account)?;
+    ensure!(
+        account[0] == account[1],
+        "{} were sent and {} arrived",
+        account[0],
+        account[1]
+    );
+    Ok((account[2] + if candidate.transport() == "call" { 0 } else { account[3] })
+        as f64)
+}
+
+fn timings(nanoseconds: Vec<u64>) -> Timings {
+    let mut timings = Timings::default();
+    nanoseconds.into_iter().for_each(|it| timings.record(Duration::from_nanos(it)));
+    timings
+}
+
+/// Calls that fall due on a schedule, whether or not the last has been answered.
+#[derive(Clone, Copy)]
+pub struct Load {
+    pub bytes: usize,
+    /// The mean time from one call to the next. Unless `steady`, they come at random.
+    pub gap_ns: u64,
+    pub work_ns: u64,
+    pub count: usize,
+    pub steady: bool,
+}
+
+impl Load {
+    fn run(self, pair: &mut Pair) -> Result<Timings> {
+        let Self { bytes, work_ns, count, .. } = self;
+        // An exponential's quantiles, shuffled: even a short run has the stated rate.
+        let quantile = |n| -(1.0 - (n as f64 + 0.5) / count as f64).ln();
+        let gap = |n| self.gap_ns as f64 * if self.steady { 1.0 } else { quantile(n) };
+        let mut gaps_ns: Vec<_> = (0..count).map(|n| gap(n) as u64).collect();
+        fastrand::shuffle(&mut gaps_ns);
+        pair.ask(&Order::Timed { bytes, work_ns, gaps_ns, scheduled: true })
+            .map(timings)
+    }
+
+    pub fn measure(self, launch: &Launch, candidate: Candidate) -> Result<Sample> {
+        let (bytes, pair) =
+            (self.bytes, &mut Pair::start(launch, candidate, self.bytes)?);
+        enough(pair, 40_000_000, |count| Order::Calls { bytes, count })?;
+        let sample = Sample::default().with_percentiles("latency", &self.run(pair)?);
+        cpu_ns(pair, candidate).map(|_| sample)
+    }
+}
+
+/// Python streams short messages to a consumer in Rust, as in chapter 8.
+pub fn producer(
+    launch: &Launch,
+    client: Candidate,
+    server: Candidate,
+) -> Result<Sample> {
+    let pair = &mut Pair::mixed(launch, client, server, 32)?;
+    let posts = |count| Order::Posts { bytes: 32, count, work_ns: 0, confirmed: true };
+    let count =
+        enough(pair, launch.settings.get("milliseconds") as u64 * 8_000_000, posts)?;
+    let rate = (count * SECOND_NS) as f64 / pair.ask(&posts(count))?[0] as f64;
+    cpu_ns(pair, client).map(|_| Sample::of("rate_per_s", rate))
+}

@@ -1,0 +1,121 @@
+"""Other people's Python libraries, set up as their native forms in `peers` are."""
+
+import ctypes
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from channels import Channel, Place, Ready, one_call_at_a_time, serve
+from frames import Bytes
+from messages import Server
+
+
+def zeromq(place: Place, ready: Ready) -> Channel:
+    import zmq
+
+    dealer: Any = zmq.Context.instance().socket(zmq.DEALER)
+    (dealer.bind if place.serves else dealer.connect)(f"ipc://{place.socket}")
+    channel = Channel(dealer.send, dealer.recv)
+    if place.serves:
+        ready()
+        serve(channel)
+    return channel
+
+
+def grpc_unary(place: Place, ready: Ready) -> Channel:
+    """One channel, on a Unix socket. The messages are bytes, with no protobuf."""
+    import grpc
+
+    address, options = f"unix:{place.socket}", [("grpc.max_receive_message_length", -1)]
+    if place.serves:
+        answer = Server().answer
+        method = grpc.unary_unary_rpc_method_handler(lambda request, _: answer(request))
+        service = grpc.method_handlers_generic_handler("Field", {"Call": method})
+        server = grpc.server(ThreadPoolExecutor(1), [service], options=options)
+        server.add_insecure_port(address)
+        server.start()
+        ready()
+        server.wait_for_termination()
+    call = grpc.insecure_channel(address, options).unary_unary("/Field/Call")
+    return one_call_at_a_time(lambda request: call(bytes(request)))
+
+
+def iceoryx(place: Place, ready: Ready) -> Channel:
+    import iceoryx2 as iox
+
+    iox.set_log_level(iox.LogLevel.Error)
+    config = iox.config.default()
+    config.global_cfg.root_path = iox.Path.new(place.folder)
+    config.global_cfg.prefix = iox.FileName.new(place.prefix)
+    node = iox.NodeBuilder.new().config(config).create(iox.ServiceType.Ipc)
+
+    def service(name: str) -> Any:
+        builder = node.service_builder(iox.ServiceName.new(name))
+        builder = builder.publish_subscribe(iox.Slice[ctypes.c_uint8])
+        builder = builder.max_publishers(1).max_subscribers(1).history_size(0)
+        builder = builder.subscriber_max_buffer_size(8).enable_safe_overflow(False)
+        return builder.open_or_create()
+
+    out, back = ("down", "up") if place.serves else ("up", "down")
+    subscriber = service(back).subscriber_builder().create()
+    longest = 32 if place.serves else place.largest
+    publisher = service(out).publisher_builder().initial_max_slice_len(longest).create()
+    held = [node, None]  # a sample's memory is ours only while we keep the sample
+
+    def send(message: Bytes) -> None:
+        sample = publisher.loan_slice_uninit(len(message))
+        sample.payload().as_memory_view().cast("B")[:] = message
+        sample.assume_init().send()
+
+    def receive() -> Any:
+        held[1] = None
+        while (sample := subscriber.receive()) is None:
+            pass
+        held[1] = sample
+        return sample.payload().as_memory_view()
+
+    if place.serves:
+        ready()
+        serve(Channel(send, receive))
+    return Channel(send, receive)
+
+
+def tachyon_client(place: Place, ready: Ready) -> Channel:
+    """Its example's quickest route: the bare extension, publishing in batches."""
+    import tachyon
+
+    def connect(name: str) -> Any:
+        for _ in range(10_000):  # the server cannot tell us when it is listening
+            try:
+                return tachyon.Bus.connect(f"{place.folder}/{name}")
+            except ConnectionError:
+                time.sleep(0.001)
+        raise TimeoutError("Tachyon's server never listened")
+
+    out, back = connect("up")._bus, connect("down")
+    replies = iter(back)
+
+    def send(message: Bytes) -> None:
+        while True:
+            try:
+                with out.acquire_tx(32) as slot:
+                    with memoryview(slot) as view:
+                        view[:32] = message
+                    slot.actual_size = 32
+                return
+            except tachyon.TachyonError:  # it is full
+                out.flush()
+
+    def receive() -> Any:
+        out.flush()
+        return next(replies).data
+
+    return Channel(send, receive)
+
+
+THEIRS = {
+    "zeromq": zeromq,
+    "grpc": grpc_unary,
+    "iceoryx2": iceoryx,
+    "tachyon": tachyon_client,
+}

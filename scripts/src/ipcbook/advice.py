@@ -1,0 +1,188 @@
+"""Ranks the options for a workload, and says why."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .forecast import NEEDS, Forecast, Workload, at_size, forecast, workers_needed
+from .project import Json, Problem
+from .report import why_missing
+from .units import write
+
+KNEE = 0.8
+SMALL_SHARE, LARGE_SHARE = 0.1, 0.5
+CALLS = 30_000
+
+
+class Option(NamedTuple):
+    """One of the chapter's candidates, as its report.py lists them."""
+
+    label: str
+    client: str
+    waits: str  # "spins", "sleeps", or "in process"
+    failure: str = ""  # the case in which its transport's failures were tried
+
+
+@dataclass
+class Rated:
+    name: str
+    option: Option
+    forecast: Forecast
+    share: float
+    cpus: float
+    meets: bool
+    failure: str
+
+
+@dataclass
+class Advice:
+    ranked: list[Rated]  # the first is the one advised, if it meets the need
+    reason: str
+    warnings: list[str]
+    unmeasured: dict[str, str]
+
+
+def advise(
+    summary: Json, options: dict[str, Option], load: Workload, p99: float | None
+) -> Advice:
+    """`options` are those that the reader would accept, the call in process among them."""
+    values = {name: it["value"] for name, it in summary["values"].items()}
+    profiles, unmeasured = {}, {}
+    for name, option in options.items():
+        if absent := [it for it in [*NEEDS, "idle"] if f"{name}.{it}" not in values]:
+            unmeasured[option.label] = why_missing(
+                f"{name}.{absent[0]}", summary["missing"]
+            )
+        else:
+            mine = (it for it in values if it.startswith(f"{name}."))
+            profiles[name] = {it.removeprefix(f"{name}."): values[it] for it in mine}
+    home = next((it for it in profiles if options[it].waits == "in process"), None)
+    if home is None or len(profiles) < 2:
+        raise Problem(
+            f"this edition has too little to advise from ({[*unmeasured.values()][0]}); "
+            "try --edition reference"
+        )
+
+    forecasts = {name: forecast(it, load, CALLS) for name, it in profiles.items()}
+    rated = []
+    for name, expected in forecasts.items():
+        option, profile = options[name], profiles[name]
+        working = load.rate * (at_size(profile, "cpu", load.payload) + load.work) / 1e9
+        busy = working if option.waits == "sleeps" else expected.utilisation
+        rated.append(
+            Rated(
+                name,
+                option,
+                expected,
+                share=max(1 - forecasts[home].call / expected.call, 0),
+                cpus=profile["idle"] + busy,
+                meets=expected.p99 < (math.inf if p99 is None else p99),
+                failure=failure_in_words(values, option),
+            )
+        )
+    rated.sort(
+        key=lambda it: (
+            it.name == home,
+            not it.meets,
+            it.forecast.p50,
+            it.forecast.call,
+        )
+    )
+    choice, reason = choose(rated[:-1], rated[-1], load, p99)
+    rated.sort(key=lambda it: it is not choice)
+    return Advice(rated, reason, warnings(choice, load), unmeasured)
+
+
+def choose(
+    remote: list[Rated], home: Rated, load: Workload, p99: float | None
+) -> tuple[Rated, str]:
+    """The simplest thing that will do. `remote` comes with the quickest first."""
+    if not home.meets:
+        return home, hopeless(home, load, p99)
+
+    # ANCHOR: choose
+    def will_do(it: Rated, share: float) -> bool:
+        """Given a target, meeting it is all that counts. Otherwise, a small boundary."""
+        return it.meets and (p99 is not None or it.share < share)
+
+    calm = [it for it in remote if it.forecast.utilisation < KNEE] or remote
+    sleepers = [it for it in calm if it.option.waits == "sleeps"]
+    sockets = [it for it in sleepers if it.option.label == "Unix socket"]
+    for group, share, verdict in [
+        (sockets, SMALL_SHARE, "A plain Unix socket is enough"),
+        (sleepers, LARGE_SHARE, "Use {}, which needs no CPU set aside"),
+        (remote, LARGE_SHARE, "Use {}, if you can give its server a whole CPU"),
+    ]:
+        if choice := next((it for it in group if will_do(it, share)), None):
+            return (
+                choice,
+                f"{verdict.format(choice.option.label)}: {merit(choice, p99)}.",
+            )
+    # ANCHOR_END: choose
+    best = remote[0]
+    if math.isinf(best.forecast.p50):
+        why = "no boundary here can keep up with this rate"
+    elif p99 is not None:
+        least = min(it.forecast.p99 for it in remote)
+        why = (
+            f"the best p99 across a boundary is {write(least, 'ns')}, over your target"
+        )
+    else:
+        why = f"even {best.option.label} would spend {write(best.share, 'fraction')} "
+        why += "of each call on the boundary. If you must cross, use that, and batch"
+    return home, f"Stay in process: {why}."
+
+
+def merit(choice: Rated, p99: float | None) -> str:
+    share = f"the boundary takes {write(choice.share, 'fraction')} of each call"
+    if p99 is None:
+        return share
+    return (
+        f"its p99 of {write(choice.forecast.p99, 'ns')} meets your target, and {share}"
+    )
+
+
+def hopeless(home: Rated, load: Workload, p99: float | None) -> str:
+    call, busy = home.forecast.call, home.forecast.utilisation
+    if p99 is not None and call >= p99:
+        return (
+            f"This is impossible: the work and reading the payload take {write(call, 'ns')}, "
+            "which is already past your p99. Only less work can help."
+        )
+    if busy >= 1:
+        fault = f"This is impossible for one worker: with no boundary at all its utilisation is {write(busy, 'fraction')}, so it cannot keep up"
+    else:
+        fault = f"No option can meet your p99: with no boundary at all, queueing makes it {write(home.forecast.p99, 'ns')}"
+    workers = workers_needed(load, call, p99)
+    cure = (
+        f"share the calls among about {workers:,} workers" if workers else "send fewer"
+    )
+    return f"{fault}. Cut the work, or {cure}."
+
+
+def warnings(choice: Rated, load: Workload) -> list[str]:
+    found = []
+    if (busy := choice.forecast.utilisation) >= KNEE:
+        found.append(
+            f"Utilisation is {write(busy, 'fraction')}, {'past' if busy >= 1 else 'near'} "
+            "the knee: a little more load, or a slower day, makes the wait far longer."
+        )
+    if load.payload > 1_200_000:
+        found.append(
+            "The payload is larger than any measured, so this is extrapolated."
+        )
+    return found
+
+
+def failure_in_words(values: dict[str, float], option: Option) -> str:
+    if option.waits == "in process":
+        return "a crash takes both"
+    killed, restarted = (
+        values.get(f"failure.{option.failure}.{it}")
+        for it in ("killed.noticed", "restarted.resumed")
+    )
+    if killed is None or restarted is None:
+        return "not measured"
+    return ("error" if killed == 1 else "hangs") + (
+        ", resumes" if restarted == 1 else ""
+    )
