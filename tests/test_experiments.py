@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from ipcbook import results
+from ipcbook import chapters, results
+from ipcbook.checks import PEERS_VARIABLE
 from ipcbook.project import ROOT
 from ipcbook.report import NOT_IN_RUN
 from support import CHAPTERS, command, ipcbook, refusal, shown, succeed
@@ -65,10 +66,19 @@ COUNTS = {
     },
     "backtest": {"fingerprint.trades": 57_029, "fingerprint.pnl": -5165.58436},
     "hurdle": {"live.trades": 57_029, "live.differences": 0},
+    "field": {
+        "failure.unix.killed.noticed": 1,
+        "failure.unix.restarted.lost": 3,
+        "failure.pipe.restarted.lost": 0,
+        "failure.ring_sleep.killed.noticed": 1,
+        "failure.ring_sleep.slow.lost": 0,
+        "failure.py_queue.killed.noticed": 0,
+        "failure.py_queue.restarted.resumed": 0,
+    },
 }
 # A test machine may lack these. Any other reason for a skip is a fault.
 EXCUSES = ("strace", "perf", "ptrace", "objdump", "unshare", "io_uring")
-EXCUSES += ("two CPUs", "three CPUs", "13 CPUs", "the largest")
+EXCUSES += ("two CPUs", "three CPUs", "13 CPUs", "the largest", "peers=all")
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda it: it.slug)
@@ -81,7 +91,7 @@ def test_a_small_run(chapter, edition):
     assert [it for it in skipped.values() if not any(e in it for e in EXCUSES)] == []
     values = shown(chapter.slug, edition)["values"]
     for name, count in COUNTS[chapter.slug].items():
-        if name.rpartition(".")[0] not in skipped:
+        if not any(name.startswith(f"{it}.") for it in skipped):
             assert values[name]["value"] == count, name
 
     saved = chapter.summary_path(edition).read_text("utf-8")
@@ -107,6 +117,24 @@ def test_the_backtest_runs_on_a_readers_own_prices(edition, tmp_path):
     assert failed.returncode == 1 and "my prices.csv: line 3" in failed.stderr
     assert shown("backtest", edition) == summary
     assert "there is no file" in refusal(*words, "prices=absent.csv")
+
+
+@pytest.mark.skipif(
+    os.environ.get(PEERS_VARIABLE) != "all", reason=f"set {PEERS_VARIABLE}=all"
+)
+def test_other_peoples_libraries_run_and_leave_nothing_behind(edition):
+    def segments():
+        return {it for it in os.listdir("/dev/shm") if "ipcbook" in it or "iox" in it}
+
+    before = segments()
+    succeed("run", "field", *SMALL, "--set", "peers=all", "--edition", edition)
+    cases = results.load(chapters.find("field"), edition)["cases"]
+    assert [it["skipped"] for it in cases.values() if "skipped" in it] == []
+    values = shown("field", edition)["values"]
+    for library in ("tachyon_sleep", "iceoryx2_sleep", "zeromq"):
+        assert values[f"failure.{library}.killed.noticed"]["value"] == 0
+        assert values[f"failure.{library}.slow.lost"]["value"] == 0
+    assert segments() <= before
 
 
 def test_every_datagram_is_accounted_for(edition):

@@ -1,5 +1,6 @@
 """Chapter 14's tables, figures and claims, and the options that `advise` ranks."""
 
+import math
 from functools import partial
 
 from ipcbook import Report, charts
@@ -30,6 +31,11 @@ OPTIONS = {
     "py_grpc": Option("gRPC", "python", "sleeps", "py_grpc"),
     "py_http": Option("HTTP with JSON", "python", "sleeps", "py_http"),
     "py_call": Option("In process", "python", "in process"),
+}
+OPTIONS |= {
+    name: it._replace(extra=True)
+    for name, it in OPTIONS.items()
+    if it.label.startswith(("Tachyon", "iceoryx2", "ZeroMQ", "gRPC"))
 }
 SIZE_NAMES = dict(zip(("32 B", "4 KiB", "64 KiB", "1.2 MB"), SIZES, strict=True))
 TRIALS = {  # as in src/main.rs
@@ -65,6 +71,7 @@ def report(r: Report) -> None:
     python(r)
     failures(r)
     trials(r)
+    beyond(r)
     for client in ("native", "python"):
         for name, metric, caption in [
             ("rtt", "rtt", "The mean round trip"),
@@ -92,11 +99,23 @@ def spinners(r: Report) -> None:
         theirs = r.value(f"{name}.rtt_ns", r[f"{name}.32.rtt"])
         r.claim(
             f"against_{name}",
-            f"At 32 bytes, our ring's round trip is over {lead:g} times as fast as {label}'s.",
+            f"At 32 bytes, our ring's round trip is over {lead:g} times "
+            f"as fast as {label}'s.",
             r.value(f"{name}.behind_ratio", theirs / ours),
             above=lead,
-            otherwise="How long a line takes between the CPUs changed during the round.",
+            otherwise="The time for a line to pass between the CPUs changed mid-round.",
         )
+    leads = {
+        OPTIONS[name].label: {
+            label: r.value(
+                f"{name}.{size}.behind_ratio",
+                r[f"{name}.{size}.rtt"] / r[f"ring.{size}.rtt"],
+            )
+            for label, size in SIZE_NAMES.items()
+        }
+        for name in ("tachyon", "iceoryx2")
+    }
+    r.table("leads", "Their round trip over ours. Below 1, they win.", leads)
     r.claim(
         "size_levels",
         "At 1.2 MB, our ring and iceoryx2 are within a factor of two.",
@@ -143,14 +162,15 @@ def sleepers(r: Report) -> None:
     }
     r.figure(
         "spells",
-        "A 32-byte call in Rust, by how long ago the last one ended. Bars span the interval.",
+        "A 32-byte call in Rust, by how long ago the last one ended. "
+        "Bars span the interval.",
         charts.lines(
             Axis("idle spell before the call", "ns"), Axis("median call", "ns"), spells
         ),
     )
     r.claim(
         "sleepers_are_alike",
-        "At 1,000 calls a second, a sleeping ring is within a factor of two of a socket.",
+        "At 1k/s, a sleeping ring's latency is within a factor of two of a socket's.",
         r.value("loaded_ratio", r["unix.32.load_p50"] / r["ring_sleep.32.load_p50"]),
         above=0.5,
         below=2,
@@ -231,7 +251,7 @@ def trials(r: Report) -> None:
     def median_for(load: Workload, *numbers: float) -> float:
         return min(forecast(dict(zip(NEEDS, numbers, strict=True)), load).p50, 1e18)
 
-    errors: list[Measure] = []
+    fits: list[Measure] = []
     for number, (name, load) in enumerate(TRIALS.values()):
         needs = (r[f"{name}.{it}"] for it in NEEDS)
         predicted = combine("forecast", "ns", partial(median_for, load), *needs)
@@ -239,7 +259,7 @@ def trials(r: Report) -> None:
         fit = r.value(
             f"trial.{number}.fit_ratio", predicted / r[f"trial.{number}.latency_p50"]
         )
-        errors.append(fit)
+        fits.append(fit)
     cases = {label: f"trial.{number}" for number, label in enumerate(TRIALS)}
     columns = {
         "predicted": "{}.predicted",
@@ -251,10 +271,33 @@ def trials(r: Report) -> None:
         "Median latency for six workloads that the model has not seen.",
         r.grid(cases, columns),
     )
+    r.value("worst_round_fraction", largest(*(abs(it - 1) for it in fits)))
     r.claim(
         "advice_holds",
-        "The predicted median is within 25% of the measured one for all six.",
-        r.value("worst_error_fraction", largest(*(abs(it - 1) for it in errors))),
-        below=0.25,
-        otherwise="The machine's speed changed between measuring an option and trying it. The claim takes each round's worst of six, so one such change is enough.",
+        "For even the worst of the six, the prediction is right to within 25%.",
+        max(fits, key=lambda it: math.inf if it.missing else abs(it.median - 1)),
+        above=0.75,
+        below=1.25,
+        otherwise="The machine's speed changed between measuring an option and trying "
+        "it, or is slow enough to put that workload near the knee.",
     )
+
+
+def beyond(r: Report) -> None:
+    networks = {  # nanoseconds there and back, and bytes a second
+        "This machine, measured": (0, math.inf),
+        "The same rack: 50 µs, 10 Gbit/s": (50e3, 1.25e9),
+        "The same city: 1 ms, 10 Gbit/s": (1e6, 1.25e9),
+        "Across an ocean: 70 ms, 1 Gbit/s": (70e6, 0.125e9),
+    }
+    grid = {
+        label: {
+            name: r.value(
+                f"beyond.{number}.{size}_ns",
+                r[f"tcp.{size}.rtt"] + (trip + 1e9 * size / rate),
+            )
+            for name, size in SIZE_NAMES.items()
+        }
+        for number, (label, (trip, rate)) in enumerate(networks.items())
+    }
+    r.table("beyond", "A model, not a measurement: a call by TCP over a network.", grid)

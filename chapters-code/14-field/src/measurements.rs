@@ -52,10 +52,9 @@ fn at_size(
     let (count, before) = (enough(pair, budget, calls)?, cpu_ns(pair, candidate)?);
     let rtt = pair.ask(&calls(count))?[0] / count;
     let cpu = (cpu_ns(pair, candidate)? - before) / count as f64;
-    let each = pair.ask(&timed(
-        0,
-        count.clamp(if rtt < budget / 10 { 100 } else { 10 }, 3_000) as usize,
-    ))?;
+    let slow = bytes > 100_000 && rtt > budget / 5;
+    let each =
+        pair.ask(&timed(0, count.clamp(if slow { 10 } else { 100 }, 3_000) as usize))?;
     let count = enough(pair, budget, posts)?;
     let rate = (count * SECOND_NS) as f64 / pair.ask(&posts(count))?[0] as f64;
 

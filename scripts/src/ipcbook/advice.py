@@ -21,6 +21,7 @@ class Option(NamedTuple):
     client: str
     waits: str  # "spins", "sleeps", or "in process"
     failure: str = ""  # the case in which its transport's failures were tried
+    extra: bool = False  # whether it is installed only on request
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Advice:
 def advise(
     summary: Json, options: dict[str, Option], load: Workload, p99: float | None
 ) -> Advice:
-    """`options` are those that the reader would accept, the call in process among them."""
+    """`options` are those that the reader would accept, and the call in process."""
     values = {name: it["value"] for name, it in summary["values"].items()}
     profiles, unmeasured = {}, {}
     for name, option in options.items():
@@ -58,17 +59,17 @@ def advise(
             profiles[name] = {it.removeprefix(f"{name}."): values[it] for it in mine}
     home = next((it for it in profiles if options[it].waits == "in process"), None)
     if home is None or len(profiles) < 2:
-        raise Problem(
-            f"this edition has too little to advise from ({[*unmeasured.values()][0]}); "
-            "try --edition reference"
-        )
+        why = "; ".join(dict.fromkeys(unmeasured.values()))
+        raise Problem(f"too little was measured ({why}); try --edition reference")
 
     forecasts = {name: forecast(it, load, CALLS) for name, it in profiles.items()}
     rated = []
     for name, expected in forecasts.items():
         option, profile = options[name], profiles[name]
-        working = load.rate * (at_size(profile, "cpu", load.payload) + load.work) / 1e9
-        busy = working if option.waits == "sleeps" else expected.utilisation
+        busy = min(expected.utilisation, 1)
+        if option.waits == "sleeps":  # both sides can be at work at once
+            used = at_size(profile, "cpu", load.payload) + load.work
+            busy *= max(used / expected.call, 1)
         rated.append(
             Rated(
                 name,
@@ -90,7 +91,7 @@ def advise(
     )
     choice, reason = choose(rated[:-1], rated[-1], load, p99)
     rated.sort(key=lambda it: it is not choice)
-    return Advice(rated, reason, warnings(choice, load), unmeasured)
+    return Advice(rated, reason, warnings(choice, load, p99), unmeasured)
 
 
 def choose(
@@ -102,7 +103,7 @@ def choose(
 
     # ANCHOR: choose
     def will_do(it: Rated, share: float) -> bool:
-        """Given a target, meeting it is all that counts. Otherwise, a small boundary."""
+        """Given a target, only that counts. Otherwise, the boundary must be small."""
         return it.meets and (p99 is not None or it.share < share)
 
     calm = [it for it in remote if it.forecast.utilisation < KNEE] or remote
@@ -110,8 +111,8 @@ def choose(
     sockets = [it for it in sleepers if it.option.label == "Unix socket"]
     for group, share, verdict in [
         (sockets, SMALL_SHARE, "A plain Unix socket is enough"),
-        (sleepers, LARGE_SHARE, "Use {}, which needs no CPU set aside"),
-        (remote, LARGE_SHARE, "Use {}, if you can give its server a whole CPU"),
+        (sleepers, LARGE_SHARE, 'Use "{}", which needs no CPU set aside'),
+        (remote, LARGE_SHARE, 'Use "{}", if you can give its server a whole CPU'),
     ]:
         if choice := next((it for it in group if will_do(it, share)), None):
             return (
@@ -128,7 +129,7 @@ def choose(
             f"the best p99 across a boundary is {write(least, 'ns')}, over your target"
         )
     else:
-        why = f"even {best.option.label} would spend {write(best.share, 'fraction')} "
+        why = f'even "{best.option.label}" would spend {write(best.share, "fraction")} '
         why += "of each call on the boundary. If you must cross, use that, and batch"
     return home, f"Stay in process: {why}."
 
@@ -143,34 +144,39 @@ def merit(choice: Rated, p99: float | None) -> str:
 
 
 def hopeless(home: Rated, load: Workload, p99: float | None) -> str:
-    call, busy = home.forecast.call, home.forecast.utilisation
+    call, busy, _, tail = home.forecast
     if p99 is not None and call >= p99:
         return (
-            f"This is impossible: the work and reading the payload take {write(call, 'ns')}, "
-            "which is already past your p99. Only less work can help."
+            f"This is impossible: with no boundary at all, a call takes "
+            f"{write(call, 'ns')}, which is past your p99. Only less work can help."
         )
     if busy >= 1:
-        fault = f"This is impossible for one worker: with no boundary at all its utilisation is {write(busy, 'fraction')}, so it cannot keep up"
+        fault = "This is impossible for one worker, which cannot keep up"
+        figure = f"its utilisation is {write(busy, 'fraction')}"
     else:
-        fault = f"No option can meet your p99: with no boundary at all, queueing makes it {write(home.forecast.p99, 'ns')}"
+        fault = "No option can meet your p99"
+        figure = f"queueing makes it {write(tail, 'ns')}"
     workers = workers_needed(load, call, p99)
     cure = (
         f"share the calls among about {workers:,} workers" if workers else "send fewer"
     )
-    return f"{fault}. Cut the work, or {cure}."
+    return f"{fault}: with no boundary at all, {figure}. Cut the work, or {cure}."
 
 
-def warnings(choice: Rated, load: Workload) -> list[str]:
+def warnings(choice: Rated, load: Workload, p99: float | None) -> list[str]:
     found = []
     if (busy := choice.forecast.utilisation) >= KNEE:
         found.append(
-            f"Utilisation is {write(busy, 'fraction')}, {'past' if busy >= 1 else 'near'} "
-            "the knee: a little more load, or a slower day, makes the wait far longer."
+            f"Utilisation is {write(busy, 'fraction')}, "
+            f"{'past' if busy >= 1 else 'near'} the knee: a little more load, "
+            "or a slower day, makes the wait far longer."
+        )
+    if p99 is not None and choice.meets and 2 * choice.forecast.p99 > p99:
+        found.append(
+            "Its p99 is over half of your target, and real tails can be double."
         )
     if load.payload > 1_200_000:
-        found.append(
-            "The payload is larger than any measured, so this is extrapolated."
-        )
+        found.append("No payload this large was measured, so this is extrapolated.")
     return found
 
 

@@ -48,19 +48,18 @@ def run(asked: argparse.Namespace) -> None:
         and not (asked.no_spin and it.waits == "spins")
     }
     advice = advise(summary, options, load, p99)
-    source = f"From the edition {edition}, measured on: {machine.describe(summary['machine'])}."
+    where = machine.describe(summary["machine"])
+    source = f"From the edition {edition}, measured on: {where}."
     if edition == REFERENCE:
-        source += f" That is not this machine: `scripts/ipcbook run {chapter.slug}` measures yours."
+        source += f" For this machine, first do `scripts/ipcbook run {chapter.slug}`."
     if not asked.json:
         _print(advice, load, source)
-    verified = verify(chapter, advice, load) if asked.verify else {}
+    verified = verify(chapter, advice, load, edition) if asked.verify else {}
     if asked.json:
         workload = {
             "payload_bytes": load.payload,
             "rate_per_s": load.rate,
             "work_ns": load.work,
-        }
-        workload |= {
             "steady": load.steady,
             "p99_ns": p99,
             "client": CLIENTS[asked.client],
@@ -102,21 +101,25 @@ def _read(
     return amount
 
 
-def verify(chapter: Chapter, advice: Advice, load: Workload) -> dict[str, Json]:
+def verify(
+    chapter: Chapter, advice: Advice, load: Workload, edition: str
+) -> dict[str, Json]:
     """Runs the workload on the first few options that can keep up with it."""
-    chosen = [it for it in advice.ranked if math.isfinite(it.forecast.p50)][:VERIFIED]
-    if not chosen:
-        return {}
+    able = [it for it in advice.ranked if math.isfinite(it.forecast.p50)]
+    # A reader who has not measured other people's libraries has not installed them.
+    absent = [it for it in able if it.option.extra and edition == REFERENCE]
+    why = f"it needs `scripts/ipcbook run {chapter.slug} --set peers=all` first"
+    found: dict[str, Json] = {
+        it.name: {"not_verified": why} for it in absent if it in able[:VERIFIED]
+    }
+    if not (chosen := [it for it in able if it not in absent][:VERIFIED]):
+        return found
     if load.work > 2e9:
         raise Problem("--verify takes at most 2 s of work in a call")
     tools.require_rust()
     tools.say("Building the experiment. The first time, this can take a minute or two.")
     program = experiments.build(chapter, chapter.spec["verifier"])
-    if any(
-        it.option.label.startswith(tuple(chapter.spec["extras"]["labels"]))
-        for it in chosen
-    ):
-        experiments.install_extras(chapter)
+
     # The model is flat past its longest spell, so a rare call need not be waited for.
     gap = min(1e9 / load.rate, 100 * load.work + 5_000 * GAPS_US[-1])
     settings = {
@@ -128,7 +131,6 @@ def verify(chapter: Chapter, advice: Advice, load: Workload) -> dict[str, Json]:
         "launches": LAUNCHES,
         "deadline": 120 + 10 * gap / 1e9,
     }
-    found = {}
     for it in chosen:
         tools.say(f"Verifying {it.option.label}. Leave the machine idle until it ends.")
         command = [str(program), "--only", f"{it.name}."]
@@ -178,8 +180,8 @@ def _time(ns: float | None) -> str:
 def _print(advice: Advice, load: Workload, source: str) -> None:
     paragraph(
         f"{write(load.payload, 'bytes')} at {write(load.rate, 'per_s')}, "
-        f"{'evenly spaced' if load.steady else 'at random'}, with {write(load.work, 'ns')} "
-        f"of work each. {source}"
+        f"{'evenly spaced' if load.steady else 'at random'}, with "
+        f"{write(load.work, 'ns')} of work each. {source}"
     )
     print()
     paragraph(advice.reason)
@@ -203,8 +205,8 @@ def _print(advice: Advice, load: Workload, source: str) -> None:
     if not all(it.meets for it in advice.ranked):
         paragraph("* It misses your p99, or cannot keep up.", "  ")
     paragraph(
-        "Busy is the utilisation. When its peer dies, a client gets an error or hangs, and "
-        "some resume if it restarts. A p99 leaves out the machine's rarer stalls.",
+        "Busy is the utilisation. When its peer dies, a client gets an error or "
+        "hangs, and some resume if it restarts. A p99 leaves out rarer stalls.",
         "  ",
     )
     for reason in dict.fromkeys(advice.unmeasured.values()):

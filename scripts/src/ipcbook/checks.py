@@ -4,9 +4,10 @@ import os
 import shutil
 
 from . import chapters, processes, tools
-from .project import ROOT, Problem
+from .project import ROOT, Problem, shown
 
 BROWSER_VARIABLE = "IPCBOOK_BROWSER"
+PEERS_VARIABLE = "IPCBOOK_PEERS"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
 
@@ -25,14 +26,28 @@ def test() -> None:
     _find_browser()
 
     python, workspace = [str(tools.PYTHON), "-m"], ["--workspace", "--locked"]
+    extras = [
+        [
+            "--manifest-path",
+            shown(it.folder / it.spec["extras"]["workspace"] / "Cargo.toml"),
+        ]
+        for it in chapters.every()
+        if "extras" in it.spec
+    ]
+    strict = ["--all-targets", "--", "-D", "warnings"]
     checks = [
-        ["cargo", "fmt", "--all", "--check"],
+        *(["cargo", "fmt", "--all", "--check", *it] for it in [[], *extras]),
         [*python, "ruff", "format", "--check"],
         [*python, "ruff", "check"],
         [*python, "mypy", "scripts/src", "chapters-code/harness/python"],
         # Every chapter has a report.py, so mypy has to meet them one at a time.
         *([*python, "mypy", *_python_source(it)] for it in chapters.every()),
-        ["cargo", "clippy", *workspace, "--all-targets", "--", "-D", "warnings"],
+        ["cargo", "clippy", *workspace, *strict],
+        *(
+            ["cargo", "clippy", *it, *workspace, *strict]
+            for it in extras
+            if os.environ.get(PEERS_VARIABLE) == "all"
+        ),
         ["cargo", "test", *workspace, "--quiet"],
         [*python, "pytest"],
     ]

@@ -78,7 +78,7 @@ def forecast(
 
 
 def _tail(measured: Mapping[str, float], payload: float, name: str) -> float:
-    """How far a percentile lies past the median. With too few calls for p99, p90 serves."""
+    """How far a percentile lies past the median. Where p99 is unknown, p90 serves."""
     excesses = [
         measured.get(f"{size}.call_{name}", measured[f"{size}.call_p90"])
         - measured[f"{size}.call_p50"]
@@ -97,10 +97,10 @@ def _shuffled(items: list[float], seed: int) -> list[float]:
 
 
 def workers_needed(load: Workload, call: float, p99: float | None) -> int | None:
-    """The smallest pool, fed from one queue, that stays clear of the knee and meets `p99`.
+    """The smallest pool, fed from one queue, that avoids the knee and meets `p99`.
 
-    It uses Erlang's formula for the chance of waiting, and halves the wait because every
-    call takes about as long. None if no pool of up to 10,000 will do.
+    It uses Erlang's formula for the chance of waiting, and halves the wait because
+    every call takes about as long. None if no pool of up to 10,000 will do.
     """
     busy, blocked = load.rate * call / 1e9, 1.0
     for workers in range(1, 10_001):
