@@ -65,29 +65,7 @@ def test_a_doubtful_amount_is_refused_with_its_cause(flag, text, cause):
 def test_any_text_gives_an_amount_or_a_message():
     draw, read = random.Random(1), 0
     for _ in range(5_000):
-        pieces = draw.choices(
-            [
-                "1",
-                "0",
-                ",",
-                ".",
-                "e",
-                "99",
-                "k",
-                "M",
-                "i",
-                "B",
-                "b",
-                "/",
-                "s",
-                "m",
-                "µ",
-                "-",
-                "_",
-                "٣",
-            ],
-            k=4,
-        )
+        pieces = draw.choices("10,.e9kMiBb/sm\u00b5-_\u0663", k=4)
         for parse in TYPED:
             try:
                 assert 0 <= parse("".join(pieces)) < math.inf
@@ -106,7 +84,7 @@ def test_the_model_agrees_with_queueing_theory():
     def at(rate, steady=False):
         return forecast(costing(400), Workload(64, rate, 600, steady), 100_000)
 
-    assert at(100)[::2] == (1000, pytest.approx(1000))
+    assert at(100)[:3:2] == (1000, pytest.approx(1000))
     assert at(900_000, steady=True).p99 == pytest.approx(1000)
     # In M/D/1, (1 - rho) * exp(rho * t) of the calls wait for no more than t services.
     assert at(600_000).p50 == pytest.approx(1000 * (1 + math.log(1.25) / 0.6), rel=0.03)
@@ -148,7 +126,8 @@ FIELD = {
         (10, 1_000, 5_000, "ring", "a whole CPU"),
         (200_000, 1_000, None, "ring", "a whole CPU"),
         (10, 0, 100, "call", "Stay in process"),
-        (10, 20, None, "call", "Stay in process"),
+        (10, 20, None, "unix", "give a target"),
+        (2e6, 20, None, "call", "Stay in process"),
         (2e7, 0, None, "call", "no boundary here can keep up"),
         (40, 25e6, 30e6, "call", "impossible for one worker"),
         (1, 25e6, 20e6, "call", "Only less work"),

@@ -7,7 +7,7 @@ from ipcbook import Report, charts
 from ipcbook.advice import Option
 from ipcbook.charts import Axis, Grid
 from ipcbook.forecast import GAPS_US, NEEDS, SIZES, SPELLS, Workload, forecast
-from ipcbook.measures import Measure, combine, largest
+from ipcbook.measures import Measure, combine, largest, smallest
 
 OPTIONS = {
     "ring": Option("Our ring, spinning", "native", "spins", "ring_sleep"),
@@ -62,7 +62,15 @@ def rows(client: str, *waits: str) -> dict[str, str]:
 
 def by_size(r: Report, client: str, metric: str) -> Grid:
     columns = {label: f"{{}}.{size}.{metric}" for label, size in SIZE_NAMES.items()}
-    return r.grid(rows(client), columns)
+    grid = r.grid(rows(client), columns)
+    if metric == "load_p50":
+        for label, name in rows(client).items():
+            for head, size in SIZE_NAMES.items():
+                rtt, rate = r[f"{name}.{size}.rtt"], 50 if size > 100_000 else 1_000
+                if not rtt.missing and rtt.median * rate >= 1e9:
+                    swamped = Measure("", missing="it cannot keep up with that rate")
+                    grid[label][head] = r.value(f"{name}.{size}.swamped_ns", swamped)
+    return grid
 
 
 def report(r: Report) -> None:
@@ -115,7 +123,9 @@ def spinners(r: Report) -> None:
         }
         for name in ("tachyon", "iceoryx2")
     }
-    r.table("leads", "Their round trip over ours. Below 1, they win.", leads)
+    r.table(
+        "leads", "Their round trip over ours, round by round. Below 1, they win.", leads
+    )
     r.claim(
         "size_levels",
         "At 1.2 MB, our ring and iceoryx2 are within a factor of two.",
@@ -234,8 +244,8 @@ def failures(r: Report) -> None:
     r.claim(
         "death_is_noticed",
         "Over pipes, both sockets and our ring, a waiting client hears of a death.",
-        largest(*(r[f"{it}.killed.noticed"] * -1 + 1 for it in ours)),
-        exactly=0,
+        smallest(*(r[f"{it}.killed.noticed"] for it in ours)),
+        exactly=1,
         otherwise="The machine stalled for longer than we watched; raise `patience`.",
     )
     r.claim(
@@ -248,21 +258,25 @@ def failures(r: Report) -> None:
 
 
 def trials(r: Report) -> None:
-    def median_for(load: Workload, *numbers: float) -> float:
-        return min(forecast(dict(zip(NEEDS, numbers, strict=True)), load).p50, 1e18)
+    def foreseen(load: Workload, field: str, *numbers: float) -> float:
+        found = forecast(dict(zip(NEEDS, numbers, strict=True)), load)
+        return float(min(getattr(found, field), 1e18))
 
     fits: list[Measure] = []
     for number, (name, load) in enumerate(TRIALS.values()):
-        needs = (r[f"{name}.{it}"] for it in NEEDS)
-        predicted = combine("forecast", "ns", partial(median_for, load), *needs)
-        predicted = r.value(f"trial.{number}.predicted_ns", predicted)
+        needs = [r[f"{name}.{it}"] for it in NEEDS]
+        for field in ("p90", "p50"):
+            predicted = combine(
+                "forecast", "ns", partial(foreseen, load, field), *needs
+            )
+            predicted = r.value(f"trial.{number}.predicted_{field}_ns", predicted)
         fit = r.value(
             f"trial.{number}.fit_ratio", predicted / r[f"trial.{number}.latency_p50"]
         )
         fits.append(fit)
     cases = {label: f"trial.{number}" for number, label in enumerate(TRIALS)}
     columns = {
-        "predicted": "{}.predicted",
+        "predicted": "{}.predicted_p50",
         "measured": "{}.latency_p50",
         "ratio": "{}.fit",
     }
@@ -270,6 +284,12 @@ def trials(r: Report) -> None:
         "trials",
         "Median latency for six workloads that the model has not seen.",
         r.grid(cases, columns),
+    )
+    tails = {"predicted": "{}.predicted_p90", "measured": "{}.latency_p90"}
+    r.table(
+        "tails",
+        "The same for p90. The trials are too short for p99.",
+        r.grid(cases, tails),
     )
     r.value("worst_round_fraction", largest(*(abs(it - 1) for it in fits)))
     r.claim(

@@ -10,7 +10,6 @@ from .report import why_missing
 from .units import write
 
 KNEE = 0.8
-SMALL_SHARE, LARGE_SHARE = 0.1, 0.5
 CALLS = 30_000
 
 
@@ -68,8 +67,9 @@ def advise(
         option, profile = options[name], profiles[name]
         busy = min(expected.utilisation, 1)
         if option.waits == "sleeps":  # both sides can be at work at once
-            used = at_size(profile, "cpu", load.payload) + load.work
-            busy *= max(used / expected.call, 1)
+            cpu, rtt = (at_size(profile, it, load.payload) for it in ("cpu", "rtt"))
+            crossing = max(1 - load.work / expected.call, 0)
+            busy *= 1 + crossing * min(max(cpu / rtt - 1, 0), 1)
         rated.append(
             Rated(
                 name,
@@ -103,16 +103,18 @@ def choose(
 
     # ANCHOR: choose
     def will_do(it: Rated, share: float) -> bool:
-        """Given a target, only that counts. Otherwise, the boundary must be small."""
-        return it.meets and (p99 is not None or it.share < share)
+        """Given a target, only that counts. Otherwise the boundary must be small: under
+        `share` of a call, or under a tenth of the clock because calls are rare."""
+        small = it.share < share or it.share * it.forecast.utilisation < 0.1
+        return it.meets and (p99 is not None or small)
 
     calm = [it for it in remote if it.forecast.utilisation < KNEE] or remote
     sleepers = [it for it in calm if it.option.waits == "sleeps"]
     sockets = [it for it in sleepers if it.option.label == "Unix socket"]
     for group, share, verdict in [
-        (sockets, SMALL_SHARE, "A plain Unix socket is enough"),
-        (sleepers, LARGE_SHARE, 'Use "{}", which needs no CPU set aside'),
-        (remote, LARGE_SHARE, 'Use "{}", if you can give its server a whole CPU'),
+        (sockets, 0.1, "A plain Unix socket is enough"),
+        (sleepers, 0.5, 'Use "{}", which needs no CPU set aside'),
+        (remote, 0.5, 'Use "{}", if you can give its server a whole CPU'),
     ]:
         if choice := next((it for it in group if will_do(it, share)), None):
             return (
@@ -135,20 +137,24 @@ def choose(
 
 
 def merit(choice: Rated, p99: float | None) -> str:
-    share = f"the boundary takes {write(choice.share, 'fraction')} of each call"
+    added = write(choice.share * choice.forecast.call, "ns")
+    share = (
+        f"the boundary is {added} of each call, or {write(choice.share, 'fraction')}"
+    )
     if p99 is None:
-        return share
+        return f"{share}. If that is too much, give a target with --p99"
     return (
         f"its p99 of {write(choice.forecast.p99, 'ns')} meets your target, and {share}"
     )
 
 
 def hopeless(home: Rated, load: Workload, p99: float | None) -> str:
-    call, busy, _, tail = home.forecast
+    call, busy, *_, tail = home.forecast
+    cut = "work" if load.work > call / 2 else "payload"
     if p99 is not None and call >= p99:
         return (
             f"This is impossible: with no boundary at all, a call takes "
-            f"{write(call, 'ns')}, which is past your p99. Only less work can help."
+            f"{write(call, 'ns')}, past your p99. Only less {cut} can help."
         )
     if busy >= 1:
         fault = "This is impossible for one worker, which cannot keep up"
@@ -160,16 +166,25 @@ def hopeless(home: Rated, load: Workload, p99: float | None) -> str:
     cure = (
         f"share the calls among about {workers:,} workers" if workers else "send fewer"
     )
-    return f"{fault}: with no boundary at all, {figure}. Cut the work, or {cure}."
+    return f"{fault}: with no boundary at all, {figure}. Cut the {cut}, or {cure}."
 
 
 def warnings(choice: Rated, load: Workload, p99: float | None) -> list[str]:
     found = []
-    if (busy := choice.forecast.utilisation) >= KNEE:
+    if KNEE <= (busy := choice.forecast.utilisation) < 1:
         found.append(
-            f"Utilisation is {write(busy, 'fraction')}, "
-            f"{'past' if busy >= 1 else 'near'} the knee: a little more load, "
-            "or a slower day, makes the wait far longer."
+            f"Utilisation is {write(busy, 'fraction')}, near the knee: a little more "
+            "load, or a slower day, makes the wait far longer."
+        )
+    elif busy >= 1:
+        found.append(
+            "This is past the knee: the queue grows for as long as calls come."
+        )
+    if choice.option.waits == "sleeps" and load.rate > 50_000:
+        found.append("Calls this close leave no time to sleep, so it will nearly spin.")
+    if choice.option.label.startswith("Our ring"):
+        found.append(
+            "The ring is a textbook's. Prefer a maintained library if one will do."
         )
     if p99 is not None and choice.meets and 2 * choice.forecast.p99 > p99:
         found.append(

@@ -195,8 +195,11 @@ def _print(advice: Advice, load: Workload, source: str) -> None:
             it.failure,
             _time(it.forecast.p50),
             _time(it.forecast.p99),
-            write(round(it.share, 4), "fraction"),
-            write(round(it.forecast.utilisation, 4), "fraction"),
+            write(it.share if it.share > 1e-4 else 0, "fraction"),
+            write(
+                it.forecast.utilisation if it.forecast.utilisation > 1e-4 else 0,
+                "fraction",
+            ),
             f"{it.cpus:.2f}",
         ]
         for it in advice.ranked
@@ -205,8 +208,9 @@ def _print(advice: Advice, load: Workload, source: str) -> None:
     if not all(it.meets for it in advice.ranked):
         paragraph("* It misses your p99, or cannot keep up.", "  ")
     paragraph(
-        "Busy is the utilisation. When its peer dies, a client gets an error or "
-        "hangs, and some resume if it restarts. A p99 leaves out rarer stalls.",
+        "The boundary is the share of a call that would vanish in process, and busy is "
+        "the utilisation. When its peer dies, a client gets an error or hangs, and "
+        "some resume if it restarts. A p99 leaves out rarer stalls.",
         "  ",
     )
     for reason in dict.fromkeys(advice.unmeasured.values()):

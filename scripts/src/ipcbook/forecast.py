@@ -10,7 +10,9 @@ from typing import NamedTuple
 SIZES = (32, 4096, 65_536, 1_200_000)
 GAPS_US = (0, 20, 100, 400, 2_000, 10_000)
 SPELLS = ("call_p50", *(f"after.{gap}" for gap in GAPS_US[1:]))
-NEEDS = [f"{size}.{it}" for size in SIZES for it in (*SPELLS, "call_p90", "cpu")]
+NEEDS = [f"{size}.{it}" for size in SIZES for it in (*SPELLS, "call_p90", "cpu", "rtt")]
+# A sleeper that seldom slept in the hot loop has a tail there that is all wake-ups.
+LONGEST_TAIL = 2
 ALONG = [math.log(10_000 + 1_000 * gap) for gap in GAPS_US]
 
 
@@ -25,6 +27,7 @@ class Forecast(NamedTuple):
     call: float  # mean nanoseconds for a call, once its turn has come
     utilisation: float
     p50: float  # from when it was due; infinite if the queue never stops growing
+    p90: float
     p99: float
 
 
@@ -63,28 +66,29 @@ def forecast(
     services, latencies = [], []
     for gap, jitter in zip(gaps, jitters, strict=True):
         due += gap * 1e9 / load.rate
-        service = after(times, idle=max(due - free, 0)) + work + jitter
+        service = after(times, idle=max(due - free, 0)) * (1 + jitter) + work
         free = max(due, free) + service
         services.append(service)
         latencies.append(free - due)
     # ANCHOR_END: queue
     call = fmean(services)
     if (utilisation := call * load.rate / 1e9) >= 1:
-        return Forecast(call, utilisation, math.inf, math.inf)
+        return Forecast(call, utilisation, math.inf, math.inf, math.inf)
     latencies.sort()
     return Forecast(
-        call, utilisation, latencies[calls // 2], latencies[calls * 99 // 100]
+        call, utilisation, *(latencies[calls * it // 100] for it in (50, 90, 99))
     )
 
 
 def _tail(measured: Mapping[str, float], payload: float, name: str) -> float:
-    """How far a percentile lies past the median. Where p99 is unknown, p90 serves."""
+    """How far a percentile lies past the median, in medians. p90 stands in for p99."""
     excesses = [
         measured.get(f"{size}.call_{name}", measured[f"{size}.call_p90"])
         - measured[f"{size}.call_p50"]
         for size in SIZES
     ]
-    return max(between(SIZES, excesses, payload), 0)
+    excess = max(between(SIZES, excesses, payload), 0)
+    return min(excess / at_size(measured, "call_p50", payload), LONGEST_TAIL)
 
 
 def _evenly(count: int) -> list[float]:

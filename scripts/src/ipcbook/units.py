@@ -65,8 +65,8 @@ def _digits(value: float) -> str:
 def _size(size: int) -> str:
     if size and size % 2**20 == 0:
         return f"{size >> 20} MiB"
-    if size and size % 2**10 == 0:
-        return f"{size >> 10:,} KiB"
     if size >= 10**6 and size % 10**5 == 0:
         return f"{size / 10**6:g} MB"
+    if size and size % 2**10 == 0:
+        return f"{size >> 10:,} KiB"
     return f"{size:,} B"
