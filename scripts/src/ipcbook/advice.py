@@ -180,8 +180,7 @@ def warnings(choice: Rated, load: Workload, p99: float | None) -> list[str]:
         found.append(
             "This is past the knee: the queue grows for as long as calls come."
         )
-    if choice.option.waits == "sleeps" and load.rate > 50_000:
-        found.append("Calls this close leave no time to sleep, so it will nearly spin.")
+
     if choice.option.label.startswith("Our ring"):
         found.append(
             "The ring is a textbook's. Prefer a maintained library if one will do."

@@ -51,8 +51,7 @@ def forecast(
     measured: Mapping[str, float], load: Workload, calls: int = 4_000
 ) -> Forecast:
     """`measured` has the option's values that NEEDS names, and its p99s if known."""
-    times = [at_size(measured, name, load.payload) for name in SPELLS]
-    shortest = [measured[f"{SIZES[0]}.{name}"] for name in SPELLS]
+    times, shortest = (_cooling(measured, it) for it in (load.payload, SIZES[0]))
     # While the server works, the client goes cold in its turn.
     work = load.work + max(after(shortest, load.work) - shortest[0], 0)
     tails = [_tail(measured, load.payload, it) for it in ("p90", "p99")]
@@ -78,6 +77,13 @@ def forecast(
     return Forecast(
         call, utilisation, *(latencies[calls * it // 100] for it in (50, 90, 99))
     )
+
+
+def _cooling(measured: Mapping[str, float], payload: float) -> list[float]:
+    """A call's time after each spell. In the hot loop a sleeper may never get to sleep,
+    which the least work would spoil, so that time is not believed."""
+    hot, *others = (at_size(measured, name, payload) for name in SPELLS)
+    return [max(hot, others[0]), *others]
 
 
 def _tail(measured: Mapping[str, float], payload: float, name: str) -> float:

@@ -7,6 +7,7 @@ use iceoryx2::port::listener::{Listener, ListenerWaitError};
 use iceoryx2::port::notifier::Notifier;
 use iceoryx2::port::{publisher::Publisher, subscriber::Subscriber};
 use iceoryx2::prelude::*;
+use std::time::Duration;
 
 type Ipc = ipc::Service;
 
@@ -81,8 +82,9 @@ impl Channel for Iceoryx {
                 return Ok(read(sample.payload()));
             }
             if let Some((_, listener)) = &self.bells {
+                // Its examples wait with a timeout too. Without one, we have seen a rare hang.
                 // Being paused and continued counts as an interruption.
-                match listener.blocking_wait(|_| ()) {
+                match listener.timed_wait(|_| (), Duration::from_millis(100)) {
                     Ok(_) | Err(ListenerWaitError::InterruptSignal) => {}
                     Err(error) => return Err(error.into()),
                 }
