@@ -7,12 +7,13 @@ from ipcbook import tools
 from ipcbook.project import ROOT
 
 tools.extend_path()
+NOT_IN_A_CLONE = shutil.ignore_patterns("target", "work", "__pycache__")
 
 
 def copy_project(to):
     """The project as a fresh clone has it, but sharing this one's installed tools."""
     for name in ("book", "chapters-code", "scripts"):
-        shutil.copytree(ROOT / name, to / name)
+        shutil.copytree(ROOT / name, to / name, ignore=NOT_IN_A_CLONE)
     for name in ("published", "reference"):
         shutil.copytree(ROOT / "data" / name, to / "data" / name)
     for name in ("diagrams", "reference"):

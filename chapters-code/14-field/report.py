@@ -102,16 +102,26 @@ def spinners(r: Report) -> None:
         "Spinners, with 32-byte messages.",
         r.grid(rows("native", "spins"), OVERVIEW),
     )
-    ours = r.value("ring.rtt_ns", r["ring.32.rtt"])
+    duelled = r["duel.iceoryx2.ours"]
+    r.value("ring.rtt_ns", r["ring.32.rtt"] if duelled.missing else duelled)
+    r.table(
+        "duels",
+        "The 32-byte round trip, measured in short turns.",
+        r.grid(
+            {"Tachyon": "duel.tachyon", "iceoryx2": "duel.iceoryx2"},
+            {"theirs": "{}.theirs", "ours": "{}.ours", "ratio": "{}.behind"},
+        ),
+    )
     for name, label, lead in (("tachyon", "Tachyon", 1.5), ("iceoryx2", "iceoryx2", 6)):
-        theirs = r.value(f"{name}.rtt_ns", r[f"{name}.32.rtt"])
+        r.value(f"{name}.rtt_ns", r[f"duel.{name}.theirs"])
         r.claim(
             f"against_{name}",
             f"At 32 bytes, our ring's round trip is over {lead:g} times "
             f"as fast as {label}'s.",
-            r.value(f"{name}.behind_ratio", theirs / ours),
+            r[f"duel.{name}.behind"],
             above=lead,
-            otherwise="The time for a line to pass between the CPUs changed mid-round.",
+            otherwise="Lines pass quickly between these CPUs, so making and checking the "
+            "message, which both must do, is much of the time.",
         )
     leads = {
         OPTIONS[name].label: {

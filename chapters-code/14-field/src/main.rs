@@ -32,6 +32,15 @@ fn cases(settings: &Settings) -> Vec<Case> {
             survey,
         ));
     }
+    for rival in ["tachyon", "iceoryx2"].map(Candidate) {
+        let duel = move |launch: &_| measurements::duel(launch, rival);
+        cases.push(rival.case(
+            format!("duel.{}", rival.0),
+            "in turns with our ring",
+            everyone,
+            duel,
+        ));
+    }
     for (client, server) in [("py_ring", "ring"), ("py_tachyon", "tachyon")] {
         let (client, server) = (Candidate(client), Candidate(server));
         let stream = move |launch: &_| measurements::producer(launch, client, server);

@@ -165,3 +165,21 @@ pub fn producer(
     let rate = (count * SECOND_NS) as f64 / pair.ask(&posts(count))?[0] as f64;
     cpu_ns(pair, client).map(|_| Sample::of("rate_per_s", rate))
 }
+
+/// Our ring and a rival, in short turns. A host can move a virtual CPU several times a
+/// second, which changes the cost of every line, so the two have to be close in time.
+pub fn duel(launch: &Launch, rival: Candidate) -> Result<Sample> {
+    let budget = launch.settings.get("milliseconds") as u64 * 250_000;
+    let turn = |candidate| -> Result<f64> {
+        let pair = &mut Pair::start(launch, candidate, 32)?;
+        let calls = |count| Order::Calls { bytes: 32, count };
+        let count = enough(pair, budget, calls)?;
+        Ok(pair.ask(&calls(count))?[0] as f64 / count as f64)
+    };
+    let turns = (0..21).map(|_| Ok((turn(Candidate("ring"))?, turn(rival)?)));
+    let turns = turns.collect::<Result<Vec<_>>>()?;
+    let typical = |of: fn(&(f64, f64)) -> f64| median(turns.iter().map(of).collect());
+    Ok(Sample::of("ours_ns", typical(|it| it.0))
+        .with("theirs_ns", typical(|it| it.1))
+        .with("behind_ratio", typical(|it| it.1 / it.0)))
+}

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from . import chapters, processes, tools
+from . import chapters, notebooks, processes, tools
 from .project import ROOT, Problem, shown
 
 BROWSER_VARIABLE = "IPCBOOK_BROWSER"
@@ -20,7 +20,7 @@ def test() -> None:
             )
     tools.install_python_packages()
     locks = (lock for chapter in chapters.every() for lock in chapter.locks)
-    for lock in dict.fromkeys(["requirements-test.lock", *locks]):
+    for lock in dict.fromkeys(["requirements-test.lock", notebooks.LOCK, *locks]):
         tools.install_python_packages(lock)
     tools.install_book_tools()
     _find_browser()
@@ -37,6 +37,13 @@ def test() -> None:
     strict = ["--all-targets", "--", "-D", "warnings"]
     checks = [
         *(["cargo", "fmt", "--all", "--check", *it] for it in [[], *extras]),
+        # cargo does not find the files that a lab's check includes.
+        [
+            "rustfmt",
+            "--check",
+            "--edition=2024",
+            *map(shown, ROOT.glob("chapters-code/*/lab/s*.rs")),
+        ],
         [*python, "ruff", "format", "--check"],
         [*python, "ruff", "check"],
         [*python, "mypy", "scripts/src", "chapters-code/harness/python"],
@@ -63,7 +70,7 @@ def test() -> None:
 
 
 def _python_source(chapter: chapters.Chapter) -> list[str]:
-    paths = sorted(chapter.folder.glob("*.py"))
+    paths = sorted([*chapter.folder.glob("*.py"), *chapter.folder.glob("lab/*.py")])
     return [
         str(it.relative_to(ROOT)) for it in paths if not it.name.startswith("test_")
     ]

@@ -4,10 +4,27 @@ import argparse
 import io
 import os
 import sys
+from pathlib import Path
 from typing import NoReturn
 
-from . import advise, book, chapters, checks, doctor, preprocessor, run, terminal, tools
-from .project import LOCAL, REFERENCE, Problem, edition_name
+from . import (
+    advise,
+    api,
+    book,
+    chapters,
+    checks,
+    doctor,
+    labs,
+    merge,
+    notebooks,
+    predictions,
+    preprocessor,
+    run,
+    submissions,
+    terminal,
+    tools,
+)
+from .project import LOCAL, Problem, edition_name
 
 
 class Parser(argparse.ArgumentParser):
@@ -31,6 +48,11 @@ def parser() -> Parser:
         about = "a slug or number (default: all)"
         to.add_argument("chapters", nargs="*", metavar="CHAPTER", help=about)
 
+    def one_chapter(name: str, about: str) -> argparse.ArgumentParser:
+        to = command(name, about)
+        to.add_argument("chapter", metavar="CHAPTER", help="a slug or number")
+        return to
+
     it = command("run", "measure chapters; with none named, all, then build the book")
     some_chapters(it)
     edition(it, "where to keep the results (default: local)", LOCAL)
@@ -48,8 +70,7 @@ def parser() -> Parser:
         help="change a setting (`list` shows them); may be repeated",
     )
 
-    it = command("show", "print a chapter's saved results")
-    it.add_argument("chapter", metavar="CHAPTER", help="a slug or number")
+    it = one_chapter("show", "print a chapter's saved results")
     edition(it, "default: local if it has the chapter, or else reference", None)
     it.add_argument("--json", action="store_true", help="every value, for programs")
 
@@ -95,6 +116,35 @@ def parser() -> Parser:
     edition(it, about, LOCAL)
     it.add_argument("--port", type=int, default=3000, help="default: 3000")
 
+    it = one_chapter("predict", "record your guesses, before you run a chapter")
+    it.add_argument(
+        "guesses", nargs="*", metavar="GUESS", help="such as 14us, 3x or 2=40%%"
+    )
+    edition(it, "the edition that you will run (default: local)", LOCAL)
+
+    it = one_chapter("lab", "start a chapter's lab, or check your work on it")
+    instead = it.add_mutually_exclusive_group()
+    instead.add_argument("--hint", action="store_true", help="show one more hint")
+    instead.add_argument(
+        "--solution", action="store_true", help="check the model solution"
+    )
+
+    it = one_chapter("notebook", "open a chapter's notebook in JupyterLab")
+    it.add_argument("--no-browser", action="store_true", help="only print its address")
+
+    it = command("submit", "put your results, predictions and labs in one file")
+    it.add_argument("--label", required=True, help="what to call you in the gradebook")
+    it.add_argument(
+        "--output", type=Path, metavar="FILE", help="default: submission.json"
+    )
+    edition(it, "default: local", LOCAL)
+
+    it = command("merge", "make a gradebook and a page from a class's submissions")
+    it.add_argument("folder", type=Path, metavar="FOLDER")
+    it.add_argument(
+        "--output", type=Path, metavar="FOLDER", help="default: FOLDER/merged"
+    )
+
     command("list", "list the chapters with their settings, time and needs")
     command("doctor", "say what this machine can run, and why not")
     command("test", "run every check, linters included")
@@ -115,10 +165,9 @@ def dispatch(words: list[str]) -> int:
             size = asked.size or "default"
             run.run(asked.chapters + rest, asked.edition, size, asked.cpus, asked.set)
         case "show":
-            chapter = chapters.find(asked.chapter)
-            nearest = LOCAL if chapter.result_path(LOCAL).exists() else REFERENCE
+            found = api.load(asked.chapter, asked.edition)
             show = terminal.show_json if asked.json else terminal.show
-            show(chapter, asked.edition or nearest)
+            show(found.chapter, found.edition)
         case "report":
             run.report(asked.chapters + rest, asked.edition)
         case "compare":
@@ -129,6 +178,20 @@ def dispatch(words: list[str]) -> int:
             book.build(asked.edition)
         case "serve":
             return book.serve(asked.edition, asked.port)
+        case "predict":
+            predictions.predict(
+                chapters.find(asked.chapter), asked.edition, asked.guesses
+            )
+        case "lab":
+            return labs.run(chapters.find(asked.chapter), asked.hint, asked.solution)
+        case "notebook":
+            return notebooks.open_notebook(
+                chapters.find(asked.chapter), not asked.no_browser
+            )
+        case "submit":
+            submissions.submit(asked.label, asked.edition, asked.output)
+        case "merge":
+            merge.merge(asked.folder, asked.output)
         case "list":
             doctor.list_chapters()
         case "doctor":

@@ -5,7 +5,7 @@ import shutil
 from . import chapters, machine, tools
 from .chapters import Chapter
 from .processes import ask
-from .run import usual_seconds
+from .summaries import usual_seconds
 from .terminal import columns, paragraph
 from .units import duration
 

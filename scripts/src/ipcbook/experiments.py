@@ -6,14 +6,44 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable
+from concurrent.futures import Future
 from datetime import UTC, datetime
 from pathlib import Path
+from threading import Thread
 
 from . import machine, tools
 from .chapters import Chapter, read_toml
 from .processes import ask, capture, started
 from .progress import Progress
 from .project import ROOT, Json, Problem, shown
+
+
+def set_up(chosen: list[Chapter], changes: dict[str, str]) -> dict[Chapter, str]:
+    """Everything is built before anything is measured. pip works while cargo does."""
+    tools.require_rust()
+    installed: Future[None] = Future()
+
+    def install() -> None:
+        try:
+            tools.install_python_packages()
+            for lock in dict.fromkeys(lock for it in chosen for lock in it.locks):
+                tools.install_python_packages(lock)
+            installed.set_result(None)
+        except Exception as error:
+            installed.set_exception(error)
+
+    Thread(target=install, daemon=True).start()  # a daemon does not hold up Ctrl-C
+    programs = {}
+    for chapter in chosen:
+        tools.say(
+            f"Building {chapter.slug}. The first time, this can take a minute or two."
+        )
+        programs[chapter] = str(build(chapter))
+    installed.result()
+    for chapter in chosen:
+        if chapter.spec.get("extras", {}).get("when") in chapter.changes(changes):
+            install_extras(chapter)
+    return programs
 
 
 def build(chapter: Chapter, program: str = "") -> Path:

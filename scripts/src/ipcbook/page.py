@@ -4,8 +4,18 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from . import chapters, listings, machine, markup, published, summaries, tables
+from . import (
+    chapters,
+    listings,
+    machine,
+    markup,
+    predictions,
+    published,
+    summaries,
+    tables,
+)
 from .chapters import Chapter
+from .labs import Lab
 from .project import LOCAL, REFERENCE, ROOT, Json, Problem, shown, unknown
 from .report import NOT_IN_RUN, why_missing
 from .terminal import provenance
@@ -16,7 +26,7 @@ class Page:
     DIRECTIVES = (
         *("about", "listing", "diagram", "const", "setting", "machine", "mitigations"),
         *("value", "reference", "published", "table", "figure", "claim", "claims"),
-        *("output", "widget"),
+        *("output", "widget", "predict", "guesses", "lab"),
     )
 
     def __init__(self, path: str, edition: str) -> None:
@@ -190,6 +200,32 @@ class Page:
             if any(fnmatchcase(key, pattern) for pattern in patterns)
         }
         return markup.widget(name, values)
+
+    def predict(self) -> str:
+        """How to record a prediction, without giving the answer away."""
+        return (
+            f"<p><code>scripts/ipcbook predict {self.chapter.slug}</code> records your "
+            "guesses, and after your run the end of this page shows how they fared.</p>"
+        )
+
+    def guesses(self) -> str:
+        if self.summary["edition"] == REFERENCE:
+            return ""
+        rows = predictions.compared(self.chapter, self.edition, self.summary)
+        return markup.facts(rows) if rows else ""
+
+    def lab(self) -> str:
+        lab = Lab.of(self.chapter)
+        language = "Rust" if lab.work.suffix == ".rs" else "Python"
+        return (
+            f'<div class="about" id="lab"><p><strong>Lab: '
+            f"{markup.text(lab.spec['title'])}."
+            f"</strong> {markup.text(lab.spec['about'])} Allow {lab.spec['minutes']} "
+            f"minutes, in {language}.</p><p><code>scripts/ipcbook lab "
+            f"{self.chapter.slug}"
+            '</code> gives you the task, and <a href="appendix/labs.html#labs">checks '
+            "your answer</a>.</p></div>"
+        )
 
     def claim(self, name: str) -> str:
         _pick("claim", name, self.summary["claims"])

@@ -1,4 +1,4 @@
-"""Sizes, rates and times, as people type them."""
+"""Sizes, rates, times and other amounts, as people type them."""
 
 import re
 import unicodedata
@@ -56,6 +56,29 @@ def rate(text: str) -> float:
     if not found or (period := _time_unit(found[2])) is None:
         raise Problem(f"{text!r} is not a rate of calls, such as 40/s or 50k/s")
     return number * MULTIPLES[found[1]] * 1e9 / period
+
+
+def ratio(text: str) -> float:
+    number, unit = _split(text, "3x or 0.5")
+    if unit.lower() not in ("", "x", "×", "times", "fold", "-fold"):
+        raise Problem(f"{text!r} is not a ratio, such as 3x or 0.5")
+    return number
+
+
+def fraction(text: str) -> float:
+    number, unit = _split(text, "40%")
+    if unit.lower() in ("%", "percent"):
+        return number / 100
+    if unit or number:
+        raise Problem(f"{text!r} is not clearly a share: write it like 40%")
+    return 0
+
+
+def count(text: str) -> float:
+    number, unit = _split(text, "12 or 5k")
+    if (unit := unit.removesuffix("s").removesuffix("bar")) not in MULTIPLES:
+        raise Problem(f"{text!r} is not a count, such as 12 or 5k")
+    return number * MULTIPLES[unit]
 
 
 def _time_unit(unit: str) -> float | None:

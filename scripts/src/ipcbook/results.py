@@ -84,11 +84,11 @@ def _layout(item: Any, indent: str) -> str:
 def _check(result: Json) -> None:
     for field, kind in FIELDS.items():
         _require(isinstance(result.get(field), kind), f"{field!r} is missing or wrong")
-    _require(_is_number(result["seconds"]), "'seconds' is not a number")
+    _require(is_number(result["seconds"]), "'seconds' is not a number")
     _require(_is_text(result["machine"]), "the machine record is not all text")
     for key, setting in result["settings"].items():
         numbers = setting if isinstance(setting, list) else [setting]
-        sound = isinstance(setting, str) or all(map(_is_number, numbers))
+        sound = isinstance(setting, str) or all(map(is_number, numbers))
         _require(sound, f"setting {key!r} is neither a number nor text")
     launches = result["settings"].get("launches")
     _require(type(launches) is int and launches > 0, "'launches' is missing or wrong")
@@ -122,12 +122,12 @@ def _is_text(record: Json) -> bool:
     return all(isinstance(it, str) for it in record.values())
 
 
-def _is_number(item: Any) -> bool:
+def is_number(item: Any) -> bool:
     return type(item) in (int, float) and abs(item) < 1e30  # false for NaN too
 
 
 def _are_numbers(items: Any, count: int) -> bool:
-    return type(items) is list and len(items) == count and all(map(_is_number, items))
+    return type(items) is list and len(items) == count and all(map(is_number, items))
 
 
 def _require(condition: object, complaint: str) -> None:

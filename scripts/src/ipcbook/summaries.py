@@ -8,8 +8,9 @@ from pathlib import Path
 
 from . import results, tools
 from .chapters import Chapter
+from .charts import Chart
 from .measures import Measure
-from .project import Json, replace_file
+from .project import REFERENCE, Json, replace_file
 from .report import Report
 
 
@@ -23,14 +24,9 @@ def render(chapter: Chapter, edition: str) -> dict[Path, str]:
     # Read first: if another run replaces the result meanwhile, this summary is stale.
     sources = _sources(chapter, edition)
     summary, report = _summarise(chapter, edition)
-    tools.use_python_packages()
-    from .drawing import draw
-
     files = {
-        chapter.figure_path(edition, name): draw(
-            chart, "; ".join([caption, *chart.alt])
-        )
-        for name, (caption, chart) in report.figures.items()
+        chapter.figure_path(edition, name): drawn(*figure)
+        for name, figure in report.figures.items()
     }
     summary["seal"] = _seal(summary, [*sources, *map(str.encode, files.values())])
     return files | {chapter.summary_path(edition): results.to_text(summary)}
@@ -56,6 +52,24 @@ def load(chapter: Chapter, edition: str) -> Json | None:
         return None
 
 
+def usual_seconds(chapter: Chapter) -> float | None:
+    summary = load(chapter, REFERENCE)
+    return summary["seconds"] if summary else None
+
+
+def report_on(chapter: Chapter, result: Json) -> Report:
+    report = Report(result)
+    runpy.run_path(str(chapter.folder / "report.py"))["report"](report)
+    return report
+
+
+def drawn(caption: str, chart: Chart) -> str:
+    tools.use_python_packages()
+    from .drawing import draw
+
+    return draw(chart, "; ".join([caption, *chart.alt]))
+
+
 def _sources(chapter: Chapter, edition: str) -> list[bytes]:
     paths = chapter.result_path(edition), chapter.folder / "report.py"
     return [path.read_bytes() for path in paths]
@@ -68,8 +82,7 @@ def _seal(summary: Json, parts: Iterable[bytes]) -> str:
 
 def _summarise(chapter: Chapter, edition: str) -> tuple[Json, Report]:
     result = results.load(chapter, edition)
-    report = Report(result)
-    runpy.run_path(str(chapter.folder / "report.py"))["report"](report)
+    report = report_on(chapter, result)
     summary = {key: value for key, value in result.items() if key != "cases"} | {
         "claims": report.claims,
         "tables": report.tables,

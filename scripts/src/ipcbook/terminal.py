@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from . import chapters, machine, summaries, tables
+from . import chapters, machine, predictions, summaries, tables
 from .chapters import Chapter
 from .measures import FEWEST_LAUNCHES
 from .project import Json, Problem, editions, unknown
@@ -32,6 +32,15 @@ def show(chapter: Chapter, edition: str) -> None:
         if claim["verdict"] != "holds":
             details = filter(None, (claim["evidence"], claim["note"]))
             paragraph(". ".join(details), " " * 12)
+    for question, guess, measured, how in predictions.compared(
+        chapter, edition, summary
+    )[1:]:
+        print()
+        paragraph(question)
+        paragraph(
+            f"You guessed {guess}. Measured: {measured}. {how and f'You were {how}.'}",
+            "  ",
+        )
     print(flush=True)
 
 

@@ -25,7 +25,8 @@ def extend_path() -> None:
     """Ours come first. rustup's folder is last, for a shell that has not read it in."""
     folders = [VENV / "bin", TOOLS / "bin", *os.get_exec_path()]
     cargo_home = os.environ.get("CARGO_HOME") or os.path.expanduser("~/.cargo")
-    os.environ["PATH"] = os.pathsep.join(map(str, [*folders, Path(cargo_home, "bin")]))
+    each_once = dict.fromkeys(map(str, [*folders, Path(cargo_home, "bin")]))
+    os.environ["PATH"] = os.pathsep.join(each_once)
 
 
 def say(message: str) -> None:
@@ -133,7 +134,8 @@ def use_python_packages() -> None:
         sys.path.insert(1, packages)
         importlib.invalidate_caches()
     os.environ["MPLCONFIGDIR"] = str(TOOLS / "matplotlib")
-    os.environ["MPLBACKEND"] = "svg"
+    if "matplotlib" not in sys.modules:  # as it is in a notebook, with its own backend
+        os.environ["MPLBACKEND"] = "svg"
 
 
 def _interpreter() -> str:

@@ -1,0 +1,82 @@
+"""Lab 1's check: machines whose true costs are known."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from checking import expect, run
+
+MS = 1_000_000
+
+
+@dataclass
+class Machine:
+    cost: int
+    read: int = 0
+    tick: int = 1
+    cold_until: int = 0
+    next_interruption: float = float("inf")
+    wall_rate: float = 1
+    now: int = 0
+
+    def spend(self, time: int) -> None:
+        self.now += time
+        if self.now >= self.next_interruption:
+            self.now += 20 * MS
+            self.next_interruption = self.now + 50 * MS
+        expect(self.now < 1000 * MS, "You have used more than a simulated second.")
+
+    def work(self) -> None:
+        self.spend(self.cost * (5 if self.now < self.cold_until else 1))
+
+    def monotonic(self) -> int:
+        self.spend(self.read)
+        return self.now - self.now % self.tick
+
+    def wall(self) -> int:
+        return int(self.monotonic() * self.wall_rate)
+
+
+def trial(attempt: Any, machine: Machine, lesson: str) -> None:
+    found = attempt.measure(machine.work, machine.wall, machine.monotonic)
+    expect(
+        abs(found / machine.cost - 1) <= 0.05,
+        f"The work takes {machine.cost:,} ns, and you said {found:,.1f}. {lesson}",
+    )
+
+
+def adjusted(attempt: Any) -> None:
+    """someone is setting the time of day"""
+    trial(attempt, Machine(100_000, wall_rate=0.5), "Which clock can be adjusted?")
+
+
+def dear_clock(attempt: Any) -> None:
+    """the clock costs more than the work"""
+    trial(attempt, Machine(200, read=1_000), "How much of that was the stopwatch?")
+
+
+def coarse_clock(attempt: Any) -> None:
+    """the clock ticks seldom"""
+    for cost in (130, 70_000):
+        machine = Machine(cost, read=25, tick=100_000)
+        trial(attempt, machine, "How many ticks does one of your samples span?")
+
+
+def cold(attempt: Any) -> None:
+    """the work starts slowly"""
+    trial(attempt, Machine(900, read=25, cold_until=2 * MS), "It had not warmed up.")
+
+
+def interrupted(attempt: Any) -> None:
+    """the machine is interrupted"""
+    for first in (0, 3 * MS, 12 * MS, 30 * MS):
+        for cost in (1_000, 2 * MS):
+            machine = Machine(cost, 25, 100_000, next_interruption=first)
+            trial(
+                attempt,
+                machine,
+                "One interrupted sample must not sway the answer, or the size of the "
+                "batch.",
+            )
+
+
+run(adjusted, dear_clock, coarse_clock, cold, interrupted)

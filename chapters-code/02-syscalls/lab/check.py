@@ -1,0 +1,77 @@
+"""Lab 2's check: a kernel that counts its calls."""
+
+import random
+from typing import Any
+
+from checking import expect, run
+
+
+def written(
+    attempt: Any, messages: list[bytes], most: int = 10**9
+) -> list[tuple[bytes, object]]:
+    """What each call took, and the object that it lay in."""
+    calls = []
+
+    def write(data: Any) -> int:
+        expect(len(data), "You paid for a system call that had nothing to write.")
+        calls.append((bytes(data[:most]), getattr(data, "obj", data)))
+        return len(calls[-1][0])
+
+    batcher = attempt.Batcher(write, 4096)
+    for message in messages:
+        batcher.send(message)
+    batcher.flush()
+    batcher.flush()
+    sent, arrived = b"".join(messages), b"".join(it for it, _ in calls)
+    expect(
+        len(arrived) == len(sent),
+        f"{len(sent):,} bytes were sent, and {len(arrived):,} arrived. Does a flush "
+        "empty "
+        "the buffer, and do you look at what `write` returns?",
+    )
+    expect(
+        arrived == sent, "Everything arrived, but not in the order that it was sent."
+    )
+    return calls
+
+
+def some(count: int, size: int) -> list[bytes]:
+    return [random.Random(n).randbytes(size) for n in range(count)]
+
+
+def gathering(attempt: Any) -> None:
+    """1,000 small messages share their calls"""
+    calls = len(written(attempt, some(1000, 32)))
+    expect(calls == 8, f"That took {calls} calls. A batch holds 128, so it needs 8.")
+
+
+def boundaries(attempt: Any) -> None:
+    """no small message is split"""
+    sizes = [len(it) for it, _ in written(attempt, some(9, 1000))]
+    expect(
+        sizes == [4000, 4000, 1000],
+        f"Your batches were {sizes}. Four messages fit in one.",
+    )
+
+
+def large(attempt: Any) -> None:
+    """a large message is not copied"""
+    (big,) = some(1, 50_000)
+    calls = written(attempt, [b"before", big, b"after"])
+    expect(
+        any(owner is big for _, owner in calls), "It was copied on the way to `write`."
+    )
+    expect(len(calls) == 3, f"That took {len(calls)} calls, and needs 3.")
+
+
+def short_writes(attempt: Any) -> None:
+    """the kernel takes at most 700 bytes at a time"""
+    (big,) = some(1, 9_000)
+    calls = written(attempt, [*some(200, 32), big, b"", b"end"], most=700)
+    expect(
+        sum(owner is big for _, owner in calls) == 13,
+        "Slicing bytes copies them. Slice a memoryview.",
+    )
+
+
+run(gathering, boundaries, large, short_writes)

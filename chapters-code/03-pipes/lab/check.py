@@ -1,0 +1,112 @@
+"""Lab 3's check: streams chopped up in every way, and then a real pipe."""
+
+import io
+import os
+from functools import partial
+from threading import Thread
+from typing import Any
+
+from checking import expect, expect_error, run
+
+MESSAGES = [b"first", b"", b"x" * 300, b"last"]
+
+
+def framed(messages: list[bytes]) -> bytes:
+    return b"".join(len(it).to_bytes(4, "little") + it for it in messages)
+
+
+class Stream(io.BytesIO):
+    """If it `stays_open`, a read past its end would wait for ever."""
+
+    def __init__(
+        self, data: bytes, most: int = 10**9, stays_open: bool = False
+    ) -> None:
+        super().__init__(data)
+        self.most, self.stays_open, self.calls = most, stays_open, 0
+
+    def __call__(self, count: int) -> bytes:
+        self.calls += 1
+        data = self.read(min(count, self.most))
+        expect(
+            data or not count or not self.stays_open,
+            "You read again when you had all that you needed. On a real pipe you "
+            "would wait for a peer who is waiting for you.",
+        )
+        expect(self.calls < 100_000, "You keep reading after the end of the stream.")
+        return data
+
+
+def all_arrive(attempt: Any, read: Any, messages: list[bytes], lesson: str) -> Any:
+    receiver = attempt.Receiver(read)
+    for number, expected in enumerate(messages, start=1):
+        found = receiver.receive()
+        expect(
+            found == expected,
+            f"Message {number} should be {expected[:12]!r}, with {len(expected)} "
+            f"bytes, and you gave {found!r:.30}. {lesson}",
+        )
+    return receiver
+
+
+def whole(attempt: Any) -> None:
+    """messages that are all there, and then the end"""
+    receiver = all_arrive(
+        attempt,
+        Stream(framed(MESSAGES)),
+        MESSAGES,
+        "An empty message is not the end, and bytes left over belong to the next.",
+    )
+    expect(receiver.receive() is None, "At a clean end, return None.")
+
+
+def chopped(attempt: Any) -> None:
+    """a few bytes at a time"""
+    for most in (7, 3, 1):
+        stream = Stream(framed(MESSAGES), most, stays_open=True)
+        all_arrive(attempt, stream, MESSAGES, "Even a header can come in pieces.")
+
+
+def broken(attempt: Any) -> None:
+    """the sender dies part way, or talks nonsense"""
+    for end in range(1, 9):
+        receiver = attempt.Receiver(Stream(framed(MESSAGES)[:end]))
+        expect_error(
+            EOFError,
+            receiver.receive,
+            f"The stream ended {end} byte(s) into a frame. That is not a clean end, "
+            "so raise EOFError.",
+        )
+    receiver = attempt.Receiver(
+        Stream((1_000_001).to_bytes(4, "little"), stays_open=True)
+    )
+    expect_error(
+        ValueError, receiver.receive, "A length over LIMIT needs a ValueError."
+    )
+
+
+def counted(attempt: Any) -> None:
+    """1,000 small messages share their calls"""
+    messages = [b"%8d" % n for n in range(1000)]
+    all_arrive(
+        attempt, stream := Stream(framed(messages), stays_open=True), messages, ""
+    )
+    expect(
+        stream.calls <= 12,
+        f"That took {stream.calls:,} reads, and 12 would do. Ask for more than you "
+        "need, and keep the rest.",
+    )
+
+
+def real(attempt: Any) -> None:
+    """a real pipe, with a message that is larger than it holds"""
+    messages, (ours, theirs) = [b"a" * 1_000_000, b"b"], os.pipe()
+
+    def send() -> None:
+        with open(theirs, "wb") as pipe:
+            pipe.write(framed(messages))
+
+    Thread(target=send, daemon=True).start()
+    all_arrive(attempt, partial(os.read, ours), messages, "")
+
+
+run(whole, chopped, broken, counted, real)

@@ -1,0 +1,124 @@
+"""Lab 12's check: the real engine, behind a meter."""
+
+import math
+import os
+import struct
+from functools import partial
+from subprocess import PIPE, Popen
+from typing import Any
+
+from checking import expect, expect_error, run
+
+WINDOWS = [3, 6, 2, 1, 2, 3]
+
+
+class Engine:
+    def __init__(self) -> None:
+        self.sizes: list[int] = []
+        self.restart()
+
+    def restart(self) -> None:
+        self.child = Popen(
+            [os.environ["LAB_PROGRAM"], "--stdio"], stdin=PIPE, stdout=PIPE
+        )
+
+    def __call__(self, body: bytes) -> bytes:
+        assert self.child.stdin and self.child.stdout
+        self.sizes.append(len(body))
+        expect(len(self.sizes) < 1000, "You keep asking the engine, and never give up.")
+        self.child.stdin.write(len(body).to_bytes(4, "little") + body)
+        self.child.stdin.flush()
+        return self.child.stdout.read(
+            int.from_bytes(self.child.stdout.read(4), "little")
+        )
+
+    def loads(self) -> int:
+        return sum(it > 1000 for it in self.sizes)
+
+
+REFEREE = Engine()
+
+
+def prices(phase: float = 0) -> list[float]:
+    return [100 + 5 * math.sin(n / 7 + phase) + math.sin(n * n) for n in range(2_000)]
+
+
+def ask(
+    client: Any, close: list[float], lesson: str, windows: list[int] = WINDOWS
+) -> None:
+    request = struct.pack(f"<BII{len(close)}d6q", 0, len(close), 1, *close, *windows)
+    right = struct.unpack("<dq", REFEREE(request))
+    expect(
+        tuple(client.backtest(close, windows)) == right,
+        f"The answer is wrong. {lesson}",
+    )
+
+
+def sweep(attempt: Any) -> None:
+    """a sweep of 20 combinations sends the series once"""
+    client = attempt.Client(engine := Engine())
+    for length in range(6, 26):
+        ask(client, prices(), "", [length // 2, length, 3, 1, 2, 3])
+    expect(
+        engine.loads() == 1,
+        f"You sent the series {engine.loads()} times, and {sum(engine.sizes):,} bytes "
+        "in all. Equal prices need not be sent again.",
+    )
+    expect(
+        engine.sizes[2:] == [57] * 19, "Once it is loaded, a backtest is one request."
+    )
+
+
+def changing(attempt: Any) -> None:
+    """the prices change"""
+    client, close = attempt.Client(Engine()), prices()
+    ask(client, prices(1), "")
+    ask(client, close, "The engine still holds the earlier series.")
+    close[1000] *= 1.5
+    ask(
+        client,
+        close,
+        "One price was changed in the same list, and the engine was not told. Did "
+        "you keep the list, or a copy?",
+    )
+
+
+def refused(attempt: Any) -> None:
+    """the engine refuses a request"""
+    client, bad = attempt.Client(engine := Engine()), [*prices(), -1.0]
+    ask(client, prices(), "")
+    for _ in range(2):
+        expect_error(
+            ValueError,
+            partial(client.backtest, bad, WINDOWS),
+            "A negative price should raise ValueError every time. Did you note it as "
+            "loaded before the engine had agreed?",
+        )
+    ask(client, prices(), "")
+    before = engine.loads()
+    expect_error(
+        ValueError,
+        partial(client.backtest, prices(), [0] * 6),
+        "A window of 0 should raise ValueError.",
+    )
+    expect(
+        engine.loads() == before, "A bad window is no reason to send the series again."
+    )
+
+
+def restarted(attempt: Any) -> None:
+    """the engine is restarted"""
+    client = attempt.Client(engine := Engine())
+    ask(client, prices(), "")
+    engine.restart()
+    try:
+        ask(client, prices(), "")
+    except ValueError as error:
+        expect(
+            False,
+            f"The caller got {error!r}. State can vanish, so be ready to send it "
+            "again.",
+        )
+
+
+run(sweep, changing, refused, restarted)

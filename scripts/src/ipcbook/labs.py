@@ -1,0 +1,162 @@
+"""`ipcbook lab`: a working copy, its check, and its hints."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from threading import Thread
+from typing import NamedTuple
+
+from . import experiments, records, tools
+from .chapters import Chapter, read_toml
+from .processes import started
+from .project import LOCAL, ROOT, Json, Problem, shown
+from .terminal import paragraph
+
+PASSED = "Every step passed."
+PATIENCE_VARIABLE = "IPCBOOK_LAB_SECONDS"
+MOST_OUTPUT = 20_000
+
+
+class Lab(NamedTuple):
+    chapter: Chapter
+    spec: Json
+
+    @classmethod
+    def of(cls, chapter: Chapter) -> "Lab":
+        if not (path := chapter.folder / "lab" / "lab.toml").exists():
+            raise Problem(f"the chapter {chapter.slug} has no lab")
+        return cls(chapter, read_toml(path))
+
+    @property
+    def work(self) -> Path:
+        return self.chapter.folder / "work" / str(self.spec["file"])
+
+    def source(self, name: str) -> Path:
+        """`starter`, `solution` or `check`."""
+        return self.chapter.folder / "lab" / f"{name}{self.work.suffix}"
+
+
+def outcome_path(chapter: Chapter) -> Path:
+    return chapter.result_path(LOCAL).with_name("lab.json")
+
+
+def outcome(chapter: Chapter) -> Json:
+    """How the last check went, and how many checks and hints there have been."""
+    found = {"passed": False, "checks": 0, "hints": 0} | records.read(
+        outcome_path(chapter)
+    )
+    if not is_outcome(found):
+        raise records.damaged(outcome_path(chapter))
+    return found
+
+
+def is_outcome(it: object) -> bool:
+    match it:
+        case {"passed": bool(), "checks": int(checks), "hints": int(hints)}:
+            return 0 <= checks < 10**6 and 0 <= hints < 10**6
+    return False
+
+
+def copy_once(source: Path, to: Path) -> bool:
+    """Whether it had to make the copy. Whatever is there already is left alone."""
+    to.parent.mkdir(exist_ok=True)
+    try:
+        with to.open("xb") as file:
+            file.write(source.read_bytes())
+    except FileExistsError:
+        return False
+    return True
+
+
+def run(chapter: Chapter, hint: bool, solution: bool) -> int:
+    lab = Lab.of(chapter)
+    print(f"Lab {chapter.number}: {lab.spec['title']}\n", flush=True)
+    if solution:
+        passed, words = check(lab, lab.source("solution"))
+        print(f"{words}\nThat was the model solution, {shown(lab.source('solution'))}.")
+        return 0 if passed else 1
+    record, fresh = outcome(chapter), copy_once(lab.source("starter"), lab.work)
+    if fresh:
+        print(
+            f"Your working copy is {shown(lab.work)}.\nThe task is at the top of it.\n"
+        )
+    if hint:
+        record["hints"] = min(record["hints"] + 1, len(lab.spec["hints"]))
+        for number, words in enumerate(lab.spec["hints"][: record["hints"]], start=1):
+            paragraph(words, f"Hint {number} of {len(lab.spec['hints'])}: ")
+        records.write(outcome_path(chapter), record)
+        return 1  # only a pass exits with 0
+    passed, words = check(lab, lab.work)
+    records.write(
+        outcome_path(chapter),
+        record | {"passed": passed, "checks": record["checks"] + 1},
+    )
+    print(words)
+    if not passed:
+        print(f"\nEdit {shown(lab.work)}, and check again. --hint gives a hint.")
+    return 0 if passed else 1
+
+
+def check(lab: Lab, attempt: Path) -> tuple[bool, str]:
+    """Whether the attempt passes, and what to tell its author."""
+    environment = {"LAB_FILE": str(attempt), "RUST_BACKTRACE": "0", "PYTHONUTF8": "1"}
+    if lab.spec.get("numpy"):
+        tools.install_python_packages()
+    if program := lab.spec.get("program"):
+        tools.require_rust()
+        tools.say(f"Building {program}. The first time, this can take a minute or two.")
+        environment["LAB_PROGRAM"] = str(experiments.build(lab.chapter, program))
+    if attempt.suffix == ".rs":
+        tools.require_rust()
+        cargo = ["cargo", "run", "--quiet", "--locked", "-p", f"{lab.chapter.slug}-lab"]
+        status, words = _run(["cargo", "build", *cargo[2:]], environment, None)
+        if status != 0:
+            return (
+                False,
+                f"{words}\nIt does not compile yet. Start with the first error.",
+            )
+        command = cargo
+    else:
+        python = tools.PYTHON if lab.spec.get("numpy") else sys.executable
+        environment["PYTHONPATH"] = str(ROOT / "chapters-code" / "harness" / "python")
+        command = [str(python), "-B", "-u", str(lab.source("check"))]
+    seconds = os.environ.get(PATIENCE_VARIABLE, "60")
+    if not seconds.isdecimal():
+        raise Problem(f"{PATIENCE_VARIABLE} has to be a whole number of seconds")
+    status, words = _run(command, environment, int(seconds))
+    if status is None:
+        return False, (
+            f"{words}\n\nThat step was still going after {seconds} s, so it was "
+            "stopped. "
+            "Look for a loop\nwhose condition never changes, or a wait that nothing "
+            "can end."
+        )
+    if words.endswith(PASSED) and status == 0:
+        return True, words
+    cut_short = "" if status == 1 else "\nThe check ended before it had finished."
+    return False, words + cut_short
+
+
+def _run(
+    command: list[str], more: dict[str, str], seconds: int | None
+) -> tuple[int | None, str]:
+    """The status, or None if time ran out, and the end of what was printed."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    kept = [""]
+    with started(command, env=os.environ | more, **pipes) as child:
+
+        def keep_the_end() -> None:
+            assert child.stdout
+            while text := child.stdout.readline(MOST_OUTPUT):
+                kept[0] = (kept[0] + text)[-MOST_OUTPUT:]
+
+        reader = Thread(target=keep_the_end, daemon=True)
+        reader.start()
+        try:
+            status = child.wait(seconds)
+        except subprocess.TimeoutExpired:
+            status = None
+            child.kill()
+        reader.join(2)
+    return status, kept[0].rstrip()

@@ -1,0 +1,180 @@
+"""From a prediction to a merged gradebook."""
+
+import csv
+import getpass
+import json
+import socket
+import tracemalloc
+
+import pytest
+
+from ipcbook import chapters, merge, predictions, summaries
+from ipcbook.project import ROOT
+from support import CHAPTERS, add_edition, ipcbook, refusal, succeed
+
+FIRST_FORMAT = ROOT / "tests/submission-1.json"
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda it: it.slug)
+def test_each_question_is_about_a_measured_value(chapter):
+    values, asked = (
+        summaries.load(chapter, "reference")["values"],
+        predictions.questions(chapter),
+    )
+    assert asked and all(
+        values[name]["unit"] == it["unit"] for name, it in asked.items()
+    )
+
+
+def test_a_guess_meets_its_measurement(clone):
+    def doubled(result):
+        cases = result["cases"]
+        same = cases["same_cpu"]["metrics"]["rtt_p50_ns"]
+        cases["cross_cpu"]["metrics"]["rtt_p50_ns"] = [2 * it for it in same]
+
+    assert "none yet" in succeed("predict", "pipes", root=clone)
+    succeed("predict", "pipes", "0,5", "x", "1.0", root=clone)
+    assert "question 2" in refusal("predict", "pipes", "3", "14us", root=clone)
+    assert "2 questions and 3" in refusal("predict", "pipes", "1", "2", "3", root=clone)
+    add_edition(clone, "local", change=doubled)
+    succeed("predict", "pipes", "2=1.01", root=clone)
+
+    guesses = json.loads((clone / "data/local/pipes/predictions.json").read_text())[
+        "guesses"
+    ]
+    assert guesses == {
+        "cross": {"value": 0.5, "before_run": True},
+        "kibibyte": {"value": 1.01, "before_run": False},
+    }
+    assert "4× too low" in succeed("show", "pipes", root=clone)
+    succeed("build", root=clone)
+    assert "4× too low" in (clone / "target/book/03-pipes.html").read_text("utf-8")
+
+
+def gradebook(folder):
+    with (folder / "merged/gradebook.csv").open(
+        encoding="utf-8-sig", newline=""
+    ) as file:
+        return {row["label"]: row for row in csv.DictReader(file)}
+
+
+def test_a_submission_is_whole_anonymous_and_merged(clone, tmp_path):
+    file = tmp_path / "class/one.json"
+    words = "submit", "--label", "Zoë", "--output", file
+    assert "nothing to submit" in refusal(*words, root=clone)
+    succeed("predict", "pipes", "2x", root=clone)
+    ipcbook("lab", "pipes", root=clone)
+    result = add_edition(clone, "local")
+    add_edition(
+        clone,
+        "local",
+        "backtest",
+        lambda it: it["settings"].update(prices="zoe-smith.csv"),
+    )
+    succeed(*words, root=clone)
+
+    text = file.read_text()
+    assert json.loads(text)["chapters"]["pipes"]["result"] == json.loads(
+        result.read_text()
+    )
+    for identity in (
+        "zoe-smith",
+        str(clone),
+        f'"{socket.gethostname()}"',
+        f'"{getpass.getuser()}"',
+    ):
+        assert identity not in text
+    assert "self-reported" in succeed("merge", file.parent, root=clone)
+    row = gradebook(file.parent)["Zoë"]
+    assert [row[f"pipes {it}"] for it in ("lab", "run", "predictions")] == [
+        "not passed",
+        "default",
+        "1",
+    ]
+    assert (row["chapters run"], row["knee lab"]) == ("2", "")
+
+    file.write_text("my essay")
+    assert "not a submission" in refusal(*words, root=clone)
+    assert file.read_text() == "my essay"
+
+
+def submission(label, **changes):
+    return json.dumps(
+        json.loads(FIRST_FORMAT.read_bytes()) | {"label": label} | changes
+    )
+
+
+def test_bad_files_are_listed_and_the_rest_are_merged(tmp_path):
+    good = submission("good")
+    bad = {
+        "cut.json": (good[:200], "not whole JSON"),
+        "deep.json": ("[" * 100_000, "not whole JSON"),
+        "list.json": ("[]", "lacks"),
+        "newer.json": (submission("newer", format=2), "newer format"),
+        "nan.json": (
+            submission("x", chapters={"pipes": {"values": {"cross": float("nan")}}}),
+            "chapter pipes",
+        ),
+        "lab.json": (
+            submission("x", chapters={"pipes": {"lab": {"passed": "yes"}}}),
+            "chapter pipes",
+        ),
+        "label.json": (submission("two\nlines"), "label"),
+        "work.zip": ("PK\3\4", "archive"),
+        "huge.json": (" " * (16 * 2**20 + 1), "oversized"),
+        "twin.json": (json.dumps(json.loads(good), indent=1), "duplicate of good.json"),
+    }
+    for name, (text, _) in bad.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "good.json").write_text(good)
+    (tmp_path / "link.json").symlink_to(FIRST_FORMAT)
+    (tmp_path / "late").mkdir()
+    (tmp_path / "late/saved.txt").write_text(submission("resaved"), "utf-16")
+
+    said = " ".join(succeed("merge", tmp_path).split())
+    for name, (_, cause) in bad.items():
+        assert cause in said.partition(f"{name}: left out")[2].partition(". ")[0], name
+    assert "link.json: left out" in said
+    rows = gradebook(tmp_path)
+    assert list(rows) == ["good", "resaved"] and rows["good"]["pipes lab"] == "passed"
+
+    (tmp_path / "merged/gradebook.csv").write_text("my marks")
+    assert "gradebook.csv: left out" not in succeed("merge", tmp_path)
+    assert (tmp_path / "merged/gradebook-earlier-1.csv").read_text() == "my marks"
+
+
+def test_labels_stay_text(tmp_path):
+    script = "<script>alert(1)</script>"
+    for number, label in enumerate(
+        ["=1+1", "007", "Mar 3", "a;=1", 'Jo "J", Jr', script]
+    ):
+        (tmp_path / f"{number}.json").write_text(submission(label))
+    (tmp_path / "<b>.json").write_text(submission(script, chapters={}))
+    succeed("merge", tmp_path)
+    assert set(gradebook(tmp_path)) == {
+        "'=1+1",
+        "'007",
+        "'Mar 3",
+        "a;'=1",
+        'Jo "J", Jr',
+        f"'{script}",
+    }
+    page = (tmp_path / "merged/class.html").read_text("utf-8")
+    assert "&lt;script&gt;" in page and "<script" not in page and "<b>" not in page
+    assert "Virtual machines: 6" in page
+
+
+def test_a_merge_keeps_little_of_each_file(tmp_path):
+    document = json.loads(FIRST_FORMAT.read_bytes())
+    document["chapters"]["pipes"]["result"]["padding"] = "x" * 100_000
+    for number in range(600):
+        (tmp_path / f"{number}.json").write_text(
+            json.dumps(document | {"label": f"s{number}"})
+        )
+    tracemalloc.start()
+    merged, _ = merge.gather(
+        tmp_path, tmp_path / "merged", {"pipes": chapters.find("pipes")}
+    )
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(merged) == 600 and peak < 600 * 10_000
