@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from ipcbook import labs
+from ipcbook import chapters, labs
 from ipcbook.project import ROOT
 from support import CHAPTERS, ipcbook, refusal
 
@@ -37,6 +37,17 @@ def test_a_plausible_mistake_is_explained(lab, tmp_path):
     attempt.write_text(solution.replace(mistake["old"], mistake["new"]), "utf-8")
     passed, words = labs.check(lab, attempt)
     assert not passed and mistake["says"] in " ".join(words.split())
+
+
+@pytest.mark.parametrize("slug", ["shm-locks", "ring"])
+def test_relaxing_any_one_ordering_is_caught(slug, tmp_path):
+    lab, attempt = labs.Lab.of(chapters.find(slug)), tmp_path / "relaxed.rs"
+    solution = lab.source("solution").read_text("utf-8")
+    orderings = list(re.finditer(r"(Acquire|Release)(?=[,)])", solution))
+    assert len(orderings) >= 4
+    for it in orderings:
+        attempt.write_text(solution[: it.start()] + "Relaxed" + solution[it.end() :])
+        assert "data race" in labs.check(lab, attempt)[1], it
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda it: it.slug)

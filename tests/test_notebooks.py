@@ -5,13 +5,14 @@ import json
 import math
 import re
 import subprocess
+from contextlib import suppress
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
 from ipcbook import api, notebooks, tools
 from ipcbook.project import Problem
-from support import CHAPTERS, command, shown
+from support import CHAPTERS, command, shown, wait_for
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda it: it.slug)
@@ -62,6 +63,11 @@ def test_a_trial_takes_settings_and_saves_nothing():
         api.measure("pipes", only="size", edition="mine")
 
 
+def fetched(url):
+    with suppress(OSError):  # it prints its address just before it listens
+        return build_opener(ProxyHandler({})).open(url, timeout=60).read()
+
+
 def test_the_command_serves_a_working_copy_and_keeps_it(clone):
     copy = clone / "chapters-code/03-pipes/work/notebook.ipynb"
     copy.parent.mkdir()
@@ -75,8 +81,6 @@ def test_the_command_serves_a_working_copy_and_keeps_it(clone):
             )
             address, token = next(filter(None, found)).groups()
             url = f"{address}/files/{copy.relative_to(clone)}{token}"
-            assert (
-                build_opener(ProxyHandler({})).open(url, timeout=60).read() == b"mine"
-            )
+            assert wait_for(lambda: fetched(url)) == b"mine"
         finally:
             server.kill()

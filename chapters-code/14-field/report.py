@@ -120,8 +120,8 @@ def spinners(r: Report) -> None:
             f"as fast as {label}'s.",
             r[f"duel.{name}.behind"],
             above=lead,
-            otherwise="Lines pass quickly between these CPUs, so making and checking the "
-            "message, which both must do, is much of the time.",
+            otherwise="Lines pass quickly between these CPUs, so making and checking "
+            "the message, which both must do, is much of the time.",
         )
     leads = {
         OPTIONS[name].label: {

@@ -54,6 +54,15 @@ def boundaries(attempt: Any) -> None:
     )
 
 
+def exactly_full(attempt: Any) -> None:
+    """messages that fill a batch exactly"""
+    sizes = [len(it) for it, _ in written(attempt, some(8, 1024))]
+    expect(sizes == [4096, 4096], f"Your batches were {sizes}. Four just fit in one.")
+    (page,) = some(1, 4096)
+    ((_, owner),) = written(attempt, [page])
+    expect(owner is page, "A message of exactly `capacity` bytes should not be copied.")
+
+
 def large(attempt: Any) -> None:
     """a large message is not copied"""
     (big,) = some(1, 50_000)
@@ -74,4 +83,4 @@ def short_writes(attempt: Any) -> None:
     )
 
 
-run(gathering, boundaries, large, short_writes)
+run(gathering, boundaries, large, exactly_full, short_writes)

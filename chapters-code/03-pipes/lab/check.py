@@ -98,7 +98,7 @@ def counted(attempt: Any) -> None:
 
 
 def real(attempt: Any) -> None:
-    """a real pipe, with a message that is larger than it holds"""
+    """a real pipe, with a message of exactly LIMIT bytes, which is allowed"""
     messages, (ours, theirs) = [b"a" * 1_000_000, b"b"], os.pipe()
 
     def send() -> None:

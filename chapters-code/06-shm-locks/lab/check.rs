@@ -1,6 +1,6 @@
 //! Lab 6's check. `LAB_FILE` names the attempt, and is the solution unless it is set.
 
-use checking::{AtomicBool, Cell, PASSED, step, too_strong};
+use checking::{AtomicBool, Cell, PASSED, step, too_strong, until};
 use loom::sync::Arc;
 use loom::thread::spawn;
 use std::sync::atomic::Ordering::*;
@@ -11,16 +11,13 @@ fn posts(count: u64) {
     loom::model(move || {
         let mailbox = Arc::new(Mailbox::default());
         let theirs = mailbox.clone();
-        let writer =
-            spawn(move || (1..=count).take_while(|&it| theirs.try_post(it)).count());
-        let mut got: Vec<_> =
-            (0..count).filter_map(|_| mailbox.try_collect()).collect();
-        let posted = writer.join().unwrap() as u64;
-        got.extend(mailbox.try_collect());
-        assert!(
-            posted > 0 && got.iter().copied().eq(1..=posted),
-            "{posted} were posted, and {got:?} came out."
-        );
+        spawn(move || {
+            (1..=count).for_each(|it| until(|| theirs.try_post(it).then_some(())))
+        });
+        for posted in 1..=count {
+            let got = until(|| mailbox.try_collect());
+            assert!(got == posted, "{posted} was posted, and {got} came out.");
+        }
     });
 }
 
@@ -28,12 +25,9 @@ fn adds() {
     loom::model(|| {
         let tally = Arc::new(Tally::default());
         let theirs = tally.clone();
-        let other = spawn(move || theirs.try_add(1));
-        let added = [tally.try_add(1), other.join().unwrap()].iter().flatten().count();
-        assert!(
-            added > 0 && tally.try_add(0) == Some(added as u64),
-            "An addition was lost."
-        );
+        let other = spawn(move || until(|| theirs.try_add(1)));
+        let totals = until(|| tally.try_add(1)) + other.join().unwrap();
+        assert!(totals == 1 + 2, "An addition was lost.");
     });
 }
 

@@ -6,6 +6,7 @@
 // any ordering on a failed compare-exchange.
 //
 // `AtomicBool` is like the standard one. `Cell` has `read()` and `write(value)`.
+// The orderings are already in scope.
 
 /// One writer and one reader. It holds one value at a time, and is used over and over.
 #[derive(Default)]

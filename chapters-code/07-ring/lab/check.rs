@@ -1,6 +1,7 @@
 //! Lab 7's check. `LAB_FILE` names the attempt, and is the solution unless it is set.
+#![allow(unused)] // a starter does not use everything yet
 
-use checking::{AtomicU64, Cell, PASSED, loads, step};
+use checking::{AtomicU64, Cell, PASSED, loads, step, until};
 use loom::sync::Arc;
 use std::sync::atomic::Ordering::*;
 
@@ -37,16 +38,14 @@ fn at_once(count: u64) {
         let (ring, mut producer, mut consumer) = ends();
         let ring = Arc::new(ring);
         let theirs = ring.clone();
-        let pusher = loom::thread::spawn(move || {
-            (1..=count).take_while(|&it| producer.push(&theirs, it)).count()
+        loom::thread::spawn(move || {
+            (1..=count)
+                .for_each(|it| until(|| producer.push(&theirs, it).then_some(())));
         });
-        let mut got: Vec<_> = (0..2).filter_map(|_| consumer.pop(&ring)).collect();
-        let pushed = pusher.join().unwrap() as u64;
-        got.extend((0..count).filter_map(|_| consumer.pop(&ring)));
-        assert!(
-            got.iter().copied().eq(1..=pushed),
-            "{pushed} were pushed, and {got:?} came out."
-        );
+        for pushed in 1..=count {
+            let got = until(|| consumer.pop(&ring));
+            assert!(got == pushed, "{pushed} was pushed, and {got} came out.");
+        }
     });
 }
 

@@ -9,7 +9,8 @@
 //   and never loads its own. Every load of the other's is a cache line that has to move.
 //
 // `AtomicU64` has `load(ordering)` and `store(value, ordering)`. `Cell` has `read()` and
-// `write(value)`. You may add fields to the two ends.
+// `write(value)`. The orderings are already in scope, and any that is strong enough
+// will do. You may add fields to the two ends.
 
 pub const CAPACITY: u64 = 2;
 

@@ -78,7 +78,14 @@ def overloaded(attempt: Any) -> None:
 def percentiles(attempt: Any) -> None:
     """percentiles"""
     latencies = [(37 * n) % 100 + 1 for n in range(100)]
-    for q, expected in ((0.5, 50), (0.99, 99), (0.995, 100), (1, 100), (0.001, 1)):
+    for q, expected in (
+        (0.5, 50),
+        (0.99, 99),
+        (0.995, 100),
+        (1, 100),
+        (0.001, 1),
+        (0.504, 51),
+    ):
         found = attempt.percentile(given := latencies.copy(), q)
         expect(
             found == expected,

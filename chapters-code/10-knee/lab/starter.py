@@ -11,7 +11,8 @@ You have one connection, so a request cannot go until the last has been answered
 its user started waiting when it was due. Never send one early, and never leave one out.
 
 `percentile(latencies, q)` should return the least of the latencies that at least a
-share `q` of them do not exceed, and leave the list as it was. Both functions are wrong.
+share `q` of them do not exceed, and leave the list as it was.
+`q` is above 0. Both functions are wrong.
 """
 
 from collections.abc import Callable

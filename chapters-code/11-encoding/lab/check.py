@@ -15,6 +15,7 @@ ARRAYS: dict[str, Any] = {
     "big-endian numbers": SERIES[:5].astype(">f8"),
     "every other number": SERIES[::2],
     "a transposed table": SERIES.reshape(60, 100).T,
+    "a lone number": np.array(3.0),
     "an empty table": np.zeros((0, 3)),
 }
 

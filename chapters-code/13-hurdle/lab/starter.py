@@ -8,6 +8,8 @@ locally, or None if no number is.
 `batch_for` is the fewest items for which the boundary, which is the floor and the
 sending, takes no more than `share` of a call's time. It is None if no number will do.
 
+Those two take no notice of `costs.most`.
+
 `dispatch` returns the result for each item, in order, in the least total time. `local`
 and `remote` each take a list of items and return a list of results. They do not
 overlap, and a remote call takes at most `costs.most` items.

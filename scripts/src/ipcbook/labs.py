@@ -105,7 +105,7 @@ def check(lab: Lab, attempt: Path) -> tuple[bool, str]:
         tools.install_python_packages()
     if program := lab.spec.get("program"):
         tools.require_rust()
-        tools.say(f"Building {program}. The first time, this can take a minute or two.")
+        tools.say(f"This lab needs {program}, which takes a minute to build at first.")
         environment["LAB_PROGRAM"] = str(experiments.build(lab.chapter, program))
     if attempt.suffix == ".rs":
         tools.require_rust()

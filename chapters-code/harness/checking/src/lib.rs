@@ -33,14 +33,24 @@ pub fn step(title: &str, on_race: &'static str, body: impl FnOnce()) {
             it if it.starts_with("Causality") => {
                 println!("\nNot yet. Loom found a data race.\n{on_race}")
             }
-            it if it.starts_with("Model exceeded") => println!(
-                "\nNot yet. A thread loops, waiting for the other. None should."
-            ),
+            it if it.starts_with("Model exceeded") => {
+                println!("\nNot yet. One thread waits for ever for the other.")
+            }
             it => println!("\nNot yet. {it}"),
         }
         std::process::exit(1);
     }));
     body();
+}
+
+/// Tries until it succeeds, so that every hand-over really happens.
+pub fn until<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    loop {
+        match attempt() {
+            Some(done) => return done,
+            None => loom::thread::yield_now(),
+        }
+    }
 }
 
 /// Plain memory, on which loom watches for races.
