@@ -122,14 +122,19 @@ def test_bad_files_are_listed_and_the_rest_are_merged(tmp_path):
         "label.json": (submission("two\nlines"), "label"),
         "work.zip": ("PK\3\4", "archive"),
         "huge.json": (" " * (16 * 2**20 + 1), "oversized"),
-        "twin.json": (json.dumps(json.loads(good), indent=1), "duplicate of good.json"),
+        "twin.json": (
+            json.dumps(json.loads(good), indent=1, sort_keys=True),
+            "duplicate of good.json",
+        ),
     }
     for name, (text, _) in bad.items():
         (tmp_path / name).write_text(text)
     (tmp_path / "good.json").write_text(good)
     (tmp_path / "link.json").symlink_to(FIRST_FORMAT)
     (tmp_path / "late").mkdir()
-    (tmp_path / "late/saved.txt").write_text(submission("resaved"), "utf-16")
+    (tmp_path / "late/saved.txt").write_text(
+        submission("resaved", submitted="2027-01-02T05:30:00+05:30"), "utf-16"
+    )
 
     said = " ".join(succeed("merge", tmp_path).split())
     for name, (_, cause) in bad.items():
@@ -137,6 +142,8 @@ def test_bad_files_are_listed_and_the_rest_are_merged(tmp_path):
     assert "link.json: left out" in said
     rows = gradebook(tmp_path)
     assert list(rows) == ["good", "resaved"] and rows["good"]["pipes lab"] == "passed"
+
+    assert rows["resaved"]["submitted (UTC)"] == "2027-01-02 00:00:00"
 
     (tmp_path / "merged/gradebook.csv").write_text("my marks")
     assert "gradebook.csv: left out" not in succeed("merge", tmp_path)

@@ -129,9 +129,9 @@ def read(path: Path, known: dict[str, Chapter]) -> Submission:
             try:
                 label, when = (
                     clean_label(document.get("label")),
-                    f"{datetime.fromisoformat(when):%Y-%m-%d %H:%M:%S}",
+                    f"{datetime.fromisoformat(when).astimezone(UTC):%Y-%m-%d %H:%M:%S}",
                 )
-            except ValueError:
+            except (ValueError, OverflowError):
                 raise ValueError(
                     "damaged: its label or its date is not valid"
                 ) from None
@@ -173,7 +173,7 @@ def _work(slug: str, found: Any, chapter: Chapter) -> Work:
                 size,
                 machine.get("hypervisor", "none detected") != "none detected",
                 {it: values[it] for it in asked if it in values},
-                claims,
+                dict(sorted(claims.items())),
                 {
                     it: {k: guesses[it][k] for k in ("value", "before_run")}
                     for it in asked
