@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from ipcbook import chapters, results
+from ipcbook import api, chapters, results
 from ipcbook.checks import PEERS_VARIABLE
 from ipcbook.project import ROOT
 from ipcbook.report import NOT_IN_RUN
@@ -67,10 +67,7 @@ COUNTS = {
     "backtest": {"fingerprint.trades": 57_029, "fingerprint.pnl": -5165.58436},
     "hurdle": {"live.trades": 57_029, "live.differences": 0},
     "field": {
-        "failure.unix.killed.noticed": 1,
         "failure.unix.restarted.lost": 3,
-        "failure.pipe.restarted.lost": 0,
-        "failure.ring_sleep.killed.noticed": 1,
         "failure.ring_sleep.slow.lost": 0,
         "failure.py_queue.killed.noticed": 0,
         "failure.py_queue.restarted.resumed": 0,
@@ -135,6 +132,16 @@ def test_other_peoples_libraries_run_and_leave_nothing_behind(edition):
         assert values[f"failure.{library}.killed.noticed"]["value"] == 0
         assert values[f"failure.{library}.slow.lost"]["value"] == 0
     assert segments() <= before
+
+
+@pytest.mark.parametrize(("name", "lost"), [("pipe", 0), ("ring_sleep", 3)])
+def test_a_client_hears_of_its_servers_death(name, lost):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("it needs two CPUs")
+    # With this much patience, a stalled test machine cannot change the outcome.
+    found = api.measure("field", only=f"failure.{name}", patience=2_500)
+    assert found.value(f"failure.{name}.killed.noticed") == 1
+    assert found.value(f"failure.{name}.restarted.lost") == lost
 
 
 def test_every_datagram_is_accounted_for(edition):
