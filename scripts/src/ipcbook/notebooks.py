@@ -19,6 +19,7 @@ def environment() -> dict[str, str]:
         "JUPYTER_DATA_DIR": str(home / "data"),
         "IPYTHONDIR": str(home / "ipython"),
         "MPLCONFIGDIR": str(tools.TOOLS / "matplotlib"),
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     }
 
 
