@@ -1,6 +1,10 @@
 use crate::error::{Error, Result};
 use std::time::Duration;
 
+/// The most that one message on a [`crate::Connection`] may hold: 2 GiB.
+pub const LARGEST_MESSAGE: usize = 1 << 31;
+pub const LARGEST_AREA: usize = 1 << 30;
+
 /// How both ends of a ring wait.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wait {
@@ -40,13 +44,14 @@ impl Config {
     pub(crate) fn check(&self) -> Result<()> {
         let sizes = [
             ("slots", self.slots, 2, 1 << 20),
-            ("area_bytes", self.area_bytes, 128, 1 << 30),
+            ("area_bytes", self.area_bytes, 128, LARGEST_AREA),
         ];
         for (name, size, least, most) in sizes {
             if !size.is_power_of_two() || !(least..=most).contains(&size) {
                 let rule = format!("a power of two from {least} to {most}");
+                let near = size.clamp(least, most).next_power_of_two();
                 return Err(Error::Refused(format!(
-                    "{name} must be {rule}, not {size}"
+                    "{name} must be {rule}, not {size}; try {near}"
                 )));
             }
         }

@@ -1,7 +1,8 @@
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::layout::{INLINE, Place};
-use crate::link::{Farewell, Link};
+use crate::link::{Farewell, Link, Stopper};
+use crate::private::{Private, refill};
 use crate::system::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::system::{SPINS, spin_loop};
 use std::time::Duration;
@@ -20,10 +21,13 @@ pub struct Consumer {
     area_end: u64,
     /// The length of the borrowed message, or NONE.
     borrowed: usize,
+    trusting: bool,
+    /// What `borrow` lends, unless we trust the peer.
+    copy: Private,
     _farewell: Farewell,
 }
 
-/// A message that is still in the ring.
+/// A message, lent until the next call on the end that it came from.
 #[derive(Debug, PartialEq)]
 pub struct Message<'a> {
     /// What the producer gave to `commit` or `send`.
@@ -40,6 +44,8 @@ impl Consumer {
             last_wait: 0,
             area_end: 0,
             borrowed: NONE,
+            trusting: false,
+            copy: Private::default(),
             _farewell: farewell,
         }
     }
@@ -50,17 +56,41 @@ impl Consumer {
         &self.link.memory.config
     }
 
-    // ANCHOR: borrow
+    /// From now on, `borrow` lends each message where it lies, and makes no copy.
+    ///
+    /// # Safety
+    /// The peer must not write to a message between publishing it and its release. This
+    /// library's producer does not, but nothing can stop another program from doing so.
+    pub unsafe fn trust_peer(&mut self) {
+        self.trusting = true;
+    }
+
+    /// For ending this end's waits from elsewhere.
+    pub fn stopper(&self) -> Stopper {
+        Stopper(self.link.clone())
+    }
+
+    // ANCHOR: lend
     /// Waits for the oldest message and lends it, the same one until it is released.
     #[inline(always)]
     pub fn borrow(&mut self, timeout: Duration) -> Result<Message<'_>> {
-        let (kind, bytes) = self.locate(timeout)?;
-        // SAFETY: it is in bounds, and the producer leaves it alone until a release.
-        Ok(Message { kind, bytes: unsafe { &*bytes } })
+        let (kind, shared) = self.borrow_raw(timeout)?;
+        let bytes = if self.trusting {
+            // SAFETY: it is in bounds, and our caller has promised that it will not change.
+            unsafe { &*shared }
+        } else {
+            // SAFETY: it is in bounds.
+            unsafe { self.copy.copy_of(shared) }
+        };
+        Ok(Message { kind, bytes })
     }
+    // ANCHOR_END: lend
 
+    /// The same as a kind and a pointer into the ring, which is good until a release.
+    // ANCHOR: borrow
     #[inline(always)]
-    fn locate(&mut self, timeout: Duration) -> Result<(u32, *const [u8])> {
+    pub fn borrow_raw(&mut self, timeout: Duration) -> Result<(u32, *const [u8])> {
+        self.link.require_owner()?;
         if !self.has_message() {
             self.wait(timeout)?;
         }
@@ -77,14 +107,11 @@ impl Consumer {
     }
     // ANCHOR_END: borrow
 
-    /// Copies the oldest message into `into`, releases it, and returns its kind. Unlike
-    /// `borrow`, this does not rely on the peer to leave the bytes alone meanwhile.
+    /// Copies the oldest message into `into`, releases it, and returns its kind.
     pub fn receive(&mut self, into: &mut Vec<u8>, timeout: Duration) -> Result<u32> {
-        let (kind, bytes) = self.locate(timeout)?;
-        // SAFETY: each byte is in bounds, and a volatile read assumes nothing about it.
-        let byte = |index| unsafe { bytes.cast::<u8>().add(index).read_volatile() };
-        into.clear();
-        into.extend((0..bytes.len()).map(byte));
+        let (kind, shared) = self.borrow_raw(timeout)?;
+        // SAFETY: it is in bounds.
+        unsafe { refill(into, shared) };
         self.release();
         Ok(kind)
     }
@@ -111,7 +138,7 @@ impl Consumer {
     #[inline(always)]
     pub fn release(&mut self) {
         let length = std::mem::replace(&mut self.borrowed, NONE);
-        if length == NONE {
+        if length == NONE || !self.link.is_ours() {
             return;
         }
         let control = self.link.memory.control();

@@ -1,3 +1,4 @@
+use crate::config::{LARGEST_AREA, LARGEST_MESSAGE};
 use std::fmt;
 
 /// Why a ring could not do what was asked.
@@ -8,7 +9,7 @@ pub enum Error {
     TimedOut,
     /// The peer has exited, died or dropped its end.
     PeerGone,
-    /// The message can never fit in this ring.
+    /// The message can never fit.
     TooLarge {
         /// The length asked for.
         length: usize,
@@ -21,6 +22,14 @@ pub enum Error {
     Corrupt(&'static str),
     /// The operating system said no.
     Io(std::io::Error),
+    /// This end was closed or stopped, perhaps by another thread during the wait.
+    Closed,
+    /// This end was made by another process, and came here through `fork`.
+    Forked,
+    /// The call is not allowed at this moment. Nothing was changed.
+    Misused(&'static str),
+    /// The program ended the wait: see [`crate::interrupt_waits_when`].
+    Interrupted,
 }
 
 /// A result whose error is an [`Error`].
@@ -32,11 +41,33 @@ impl fmt::Display for Error {
             Self::TimedOut => write!(f, "timed out waiting for the peer"),
             Self::PeerGone => write!(f, "the peer has gone"),
             Self::TooLarge { length, largest } => {
-                write!(f, "a message of {length} bytes exceeds this ring's {largest}")
+                write!(
+                    f,
+                    "a message of {length} bytes exceeds the limit of {largest}; "
+                )?;
+                if *length <= LARGEST_AREA / 2 {
+                    let area = (2 * length).next_power_of_two();
+                    write!(
+                        f,
+                        "make the ring with area_bytes = {area}, or use a Connection"
+                    )
+                } else if *length <= LARGEST_MESSAGE {
+                    write!(f, "no ring is large enough, so use a Connection")
+                } else {
+                    write!(f, "send it in pieces")
+                }
             }
             Self::Refused(why) => write!(f, "the ring was refused: {why}"),
             Self::Corrupt(what) => write!(f, "the peer has corrupted {what}"),
             Self::Io(error) => error.fmt(f),
+            Self::Closed => write!(f, "this end is closed"),
+            Self::Forked => write!(
+                f,
+                "this end belongs to the process that made it, not to a forked child; \
+                 make it after the fork, or use a Connection"
+            ),
+            Self::Misused(why) => why.fmt(f),
+            Self::Interrupted => write!(f, "the wait was interrupted"),
         }
     }
 }

@@ -1,15 +1,18 @@
 //! Setting a ring up. This is the only part that talks through the kernel.
 
-mod backing;
-mod hello;
+pub mod backing;
+pub mod hello;
 mod posix;
+mod watcher;
 
+use crate::call::Turns;
 use crate::link::{Farewell, Link};
 use crate::memory::Memory;
-use crate::{Config, Consumer, Error, FOREVER, Producer, Result};
+use crate::{Caller, Config, Consumer, Error, Producer, Responder, Result};
 use backing::Backing;
+use hello::Purpose;
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::socket::{SockType, getsockopt, sockopt};
-use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
@@ -52,56 +55,88 @@ impl Consumer {
     }
 }
 
+impl Caller {
+    /// As [`Producer::create`]. A call needs only one slot, so `config.slots` is ignored.
+    pub fn create(socket: UnixStream, config: Config) -> Result<Self> {
+        offer_calls(socket, config, Backing::Sealed)
+    }
+
+    /// As [`Producer::create_portable`].
+    pub fn create_portable(socket: UnixStream, config: Config) -> Result<Self> {
+        offer_calls(socket, config, Backing::best())
+    }
+}
+
+impl Responder {
+    /// As [`Consumer::join`].
+    pub fn join(socket: UnixStream, timeout: Duration) -> Result<Self> {
+        accept(socket, Purpose::Calls, timeout, Backing::Sealed, Turns::new).map(Self)
+    }
+
+    /// As [`Consumer::join_portable`].
+    pub fn join_portable(socket: UnixStream, timeout: Duration) -> Result<Self> {
+        accept(socket, Purpose::Calls, timeout, Backing::best(), Turns::new).map(Self)
+    }
+}
+
 fn create(socket: UnixStream, config: Config, backing: Backing) -> Result<Producer> {
-    config.check()?;
-    require_stream(&socket)?;
-    let file = backing.create(Memory::size(&config))?;
-    let memory = Memory::map(&file, config)?;
-    hello::send(&socket, &config, &file)?;
-    let (link, farewell) = watch(socket, memory)?;
-    Ok(Producer::new(link, farewell))
+    offer(socket, Purpose::Ring, config, backing, Producer::new)
 }
 
 fn join(socket: UnixStream, timeout: Duration, backing: Backing) -> Result<Consumer> {
-    require_stream(&socket)?;
-    let (config, file) = hello::receive(&socket, timeout)?;
+    accept(socket, Purpose::Ring, timeout, backing, Consumer::new)
+}
+
+fn offer_calls(socket: UnixStream, config: Config, backing: Backing) -> Result<Caller> {
+    offer(socket, Purpose::Calls, Config { slots: 2, ..config }, backing, Turns::new)
+        .map(Caller)
+}
+
+fn offer<End>(
+    socket: UnixStream,
+    purpose: Purpose,
+    config: Config,
+    backing: Backing,
+    end: fn(Link, Farewell) -> End,
+) -> Result<End> {
+    config.check()?;
+    take_over(&socket)?;
+    let file = backing.create(Memory::size(&config))?;
+    let link = Link::new(Memory::map(&file, config)?);
+    hello::send(&socket, purpose, &config, &file)?;
+    Ok(end(link.clone(), watcher::watch(socket, link)?))
+}
+
+fn accept<End>(
+    socket: UnixStream,
+    purpose: Purpose,
+    timeout: Duration,
+    backing: Backing,
+    end: fn(Link, Farewell) -> End,
+) -> Result<End> {
+    take_over(&socket)?;
+    let (config, file) = hello::receive(&socket, purpose, timeout)?;
     backing.check(&file, Memory::size(&config))?;
-    let (link, farewell) = watch(socket, Memory::map(&file, config)?)?;
-    Ok(Consumer::new(link, farewell))
+    let link = Link::new(Memory::map(&file, config)?);
+    Ok(end(link.clone(), watcher::watch(socket, link)?))
 }
 
-/// Other languages can hand us any descriptor, and a datagram socket has no end of file.
-fn require_stream(socket: &UnixStream) -> Result<()> {
+/// Other languages can hand us any descriptor. A datagram socket has no end of file, and
+/// one that survived an exec would hide our death.
+pub fn take_over(socket: &UnixStream) -> Result<()> {
     let stream = getsockopt(socket, sockopt::SockType) == Ok(SockType::Stream);
-    if stream && socket.local_addr().is_ok() {
-        return Ok(());
+    if !stream || socket.local_addr().is_err() {
+        return Err(Error::Refused("it needs a Unix stream socket".into()));
     }
-    Err(Error::Refused("it needs a Unix stream socket".into()))
-}
-
-/// Nothing more is sent on the socket, so it becomes readable only when one end has gone.
-fn watch(socket: UnixStream, memory: Memory) -> Result<(Link, Farewell)> {
-    let link = Link::new(memory);
-    let (watched, listener) = (link.clone(), socket.try_clone()?);
-    std::thread::Builder::new().name("shmring".into()).spawn(move || {
-        let _ = hello::wait_to_read(&listener, FOREVER);
-        watched.mark_peer_gone();
-    })?;
-    Ok((link, Box::new(HangUp(socket))))
-}
-
-/// Ends the wait in both watchers, ours and the peer's.
-struct HangUp(UnixStream);
-
-impl Drop for HangUp {
-    fn drop(&mut self) {
-        let _ = self.0.shutdown(Shutdown::Both);
-    }
+    fcntl(socket, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))
+        .map_err(std::io::Error::from)?;
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::FOREVER;
 
     fn offered_in_a_posix_segment() -> (Producer, UnixStream) {
         let (here, there) = UnixStream::pair().unwrap();

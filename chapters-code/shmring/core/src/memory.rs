@@ -32,12 +32,17 @@ impl Memory {
     pub fn map(file: &File, config: Config) -> std::io::Result<Self> {
         let mapping =
             MmapOptions::new().len(Self::size(&config)).populate().map_raw(file)?;
-        Ok(Self {
+        Ok(Self::over(mapping, config))
+    }
+
+    pub fn over(mapping: MmapRaw, config: Config) -> Self {
+        assert!(mapping.len() >= Self::size(&config));
+        Self {
             start: mapping.as_mut_ptr(),
             slot_mask: config.slots * LINE - 1,
             _mapping: Arc::new(mapping),
             config,
-        })
+        }
     }
 
     #[inline]

@@ -1,7 +1,8 @@
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::layout::{INLINE, Place};
-use crate::link::{Farewell, Link};
+use crate::link::{Farewell, Link, Stopper};
+use crate::private::Private;
 use crate::system::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::system::{prefetch_to_write, spin_loop};
 use std::cell::Cell;
@@ -24,6 +25,10 @@ pub struct Producer {
     limits: (u64, u64),
     /// The length of the open reservation, or NONE.
     reserved: usize,
+    trusting: bool,
+    /// What `reserve` lends unless we trust the peer, and whether it is lent now.
+    draft: Private,
+    drafting: bool,
     _farewell: Farewell,
 }
 
@@ -37,6 +42,9 @@ impl Producer {
             area_end: 0,
             limits: (slots as u64, area_bytes as u64),
             reserved: NONE,
+            trusting: false,
+            draft: Private::default(),
+            drafting: false,
             _farewell: farewell,
         }
     }
@@ -47,10 +55,32 @@ impl Producer {
         &self.link.memory.config
     }
 
+    /// From now on, `reserve` lends room in the ring itself, and `commit` copies nothing.
+    ///
+    /// # Safety
+    /// The peer must not touch room that it has released. This library's consumer does
+    /// not, but nothing can stop another program from doing so.
+    pub unsafe fn trust_peer(&mut self) {
+        self.trusting = true;
+    }
+
+    /// For ending this end's waits from elsewhere.
+    pub fn stopper(&self) -> Stopper {
+        Stopper(self.link.clone())
+    }
+
+    /// Whether this is a forked child's copy, on which `commit` and `publish` do nothing.
+    #[inline]
+    pub fn is_inherited(&self) -> bool {
+        !self.link.is_ours()
+    }
+
     /// Copies `bytes` into the ring, and publishes them.
     #[inline(always)]
     pub fn send(&mut self, kind: u32, bytes: &[u8], timeout: Duration) -> Result<()> {
-        self.reserve(bytes.len(), timeout)?.copy_from_slice(bytes);
+        let room = self.reserve_raw(bytes.len(), timeout)?.cast::<u8>();
+        // SAFETY: the room is in bounds, and as long as the bytes.
+        unsafe { room.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         self.commit(kind);
         self.publish();
         Ok(())
@@ -61,6 +91,25 @@ impl Producer {
     /// a commit abandons the first reservation.
     #[inline(always)]
     pub fn reserve(&mut self, length: usize, timeout: Duration) -> Result<&mut [u8]> {
+        let room = self.reserve_raw(length, timeout)?;
+        if self.trusting {
+            // SAFETY: it is in bounds, and our caller has promised that the peer leaves it
+            // alone before a commit, which ends this borrow.
+            return Ok(unsafe { &mut *room });
+        }
+        self.drafting = true;
+        Ok(self.draft.room(length))
+    }
+
+    /// The same as a pointer into the ring, which is good until a commit.
+    #[inline(always)]
+    pub fn reserve_raw(
+        &mut self,
+        length: usize,
+        timeout: Duration,
+    ) -> Result<*mut [u8]> {
+        self.link.require_owner()?;
+        self.drafting = false;
         let (largest, area) =
             (self.config().largest_message(), self.config().area_bytes);
         // The first test lets the compiler drop the second for a short, fixed length.
@@ -76,9 +125,7 @@ impl Producer {
             prefetch_to_write(self.link.memory.slot(self.committed + AHEAD));
         }
         self.reserved = length;
-        // SAFETY: the length was checked, and the consumer has released these bytes.
-        // It will not look at them again before a commit, which ends this borrow.
-        Ok(unsafe { &mut *self.link.memory.bytes_mut(self.committed, place) })
+        Ok(self.link.memory.bytes_mut(self.committed, place))
     }
 
     // ANCHOR: commit
@@ -86,8 +133,11 @@ impl Producer {
     #[inline(always)]
     pub fn commit(&mut self, kind: u32) {
         let length = std::mem::replace(&mut self.reserved, NONE);
-        if length == NONE {
+        if length == NONE || !self.link.is_ours() {
             return;
+        }
+        if self.drafting {
+            self.copy_draft(length);
         }
         if length > INLINE {
             self.area_end =
@@ -106,12 +156,22 @@ impl Producer {
     #[inline(always)]
     pub fn publish(&mut self) {
         let first = std::mem::replace(&mut self.published, self.committed);
-        if first != self.committed {
+        if first != self.committed && self.link.is_ours() {
             self.link.memory.slot(first).stamp.store(first + 1, Release);
             self.link.rouse(&self.link.memory.control().consumer);
         }
     }
     // ANCHOR_END: commit
+
+    #[inline(never)]
+    fn copy_draft(&mut self, length: usize) {
+        let place = Place::after(self.area_end, length, self.config().area_bytes);
+        let room = self.link.memory.bytes_mut(self.committed, place).cast::<u8>();
+        // SAFETY: this is the room that was reserved, and the draft is as long.
+        unsafe {
+            room.copy_from_nonoverlapping(self.draft.room(length).as_ptr(), length)
+        };
+    }
 
     #[inline]
     fn fits(&self, end: u64, (messages, bytes): (u64, u64)) -> bool {
@@ -121,9 +181,7 @@ impl Producer {
     #[cold]
     fn wait_for_room(&mut self, end: u64, timeout: Duration) -> Result<()> {
         self.reserved = NONE;
-        if self.link.peer_is_gone() {
-            return Err(Error::PeerGone);
-        }
+        self.link.require_peer()?;
         let seen = Cell::new(None);
         let settled = |this: &Self| {
             seen.set(this.read_limits());

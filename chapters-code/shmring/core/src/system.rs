@@ -53,6 +53,9 @@ impl Futex {
 /// Asks the CPU to start fetching a line that we will soon write. It is only a hint.
 #[inline]
 pub fn prefetch_to_write<T>(line: &T) {
+    if cfg!(miri) {
+        return; // it runs no assembly
+    }
     // SAFETY: a prefetch changes no memory and cannot fault.
     unsafe {
         #[cfg(target_arch = "x86_64")]

@@ -122,12 +122,12 @@ fn forged_messages_never_lie_outside_the_mapping() {
         let slot = FIRST_SLOT + 64 * (accepted % 4);
         file.write_at(&(accepted + 1).to_ne_bytes(), slot).unwrap();
         file.write_at(&length.to_ne_bytes(), slot + 12).unwrap();
-        if let Ok(message) = consumer.borrow(NOW) {
+        if let Ok((_, bytes)) = consumer.borrow_raw(NOW) {
             // The first message is in the first slot, which shows where the mapping is.
-            let start = message.bytes.as_ptr().addr() as u64;
+            let start = bytes.addr() as u64;
             let offset = start - *base.get_or_insert(start - FIRST_SLOT - 16);
             assert!(
-                offset + message.bytes.len() as u64 <= file.metadata().unwrap().len()
+                offset + bytes.len() as u64 <= file.metadata().unwrap().len()
             );
             consumer.release();
             accepted += 1;

@@ -6,16 +6,22 @@
 
 #[path = "../src/bell.rs"]
 mod bell;
+#[path = "../src/call.rs"]
+mod call;
 #[path = "../src/config.rs"]
 mod config;
 #[path = "../src/consumer.rs"]
 mod consumer;
 #[path = "../src/error.rs"]
 mod error;
+#[path = "../src/host.rs"]
+mod host;
 #[path = "../src/layout.rs"]
 mod layout;
 #[path = "../src/link.rs"]
 mod link;
+#[path = "../src/private.rs"]
+mod private;
 #[path = "../src/producer.rs"]
 mod producer;
 
@@ -101,6 +107,7 @@ mod memory {
     }
 }
 
+use call::{Caller, Responder, Turns};
 use config::{Config, Wait};
 use consumer::{Consumer, Message};
 use error::Error;
@@ -172,4 +179,33 @@ fn a_sleeper_gets_the_last_message_and_then_hears_of_the_death() {
         consumer.release();
         assert!(matches!(consumer.borrow(FOREVER), Err(Error::PeerGone)));
     });
+}
+
+#[test]
+fn stopping_wakes_a_sleeper() {
+    explore(SLEEP, |_producer, mut consumer, _| {
+        let stopper = consumer.stopper();
+        thread::spawn(move || stopper.stop());
+        assert!(matches!(consumer.borrow(FOREVER), Err(Error::Closed)));
+    });
+}
+
+#[test]
+fn a_request_and_its_reply_never_meet_in_the_slot() {
+    for (wait, length) in [(Wait::Spin, 8), (SLEEP, 8), (SLEEP, 64)] {
+        explore(wait, move |_, _, link| {
+            let mut caller = Caller(Turns::new(link.clone(), Box::new(())));
+            let mut responder = Responder(Turns::new(link, Box::new(())));
+            thread::spawn(move || {
+                for _ in 0..2 {
+                    let number = responder.receive(FOREVER).unwrap().bytes[0];
+                    responder.reply(0, &vec![!number; length]).unwrap();
+                }
+            });
+            for number in 1..=2 {
+                let reply = caller.call(0, &vec![number; length], FOREVER).unwrap();
+                assert_eq!(reply.bytes, vec![!number; length]);
+            }
+        });
+    }
 }

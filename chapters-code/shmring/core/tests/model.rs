@@ -39,6 +39,7 @@ proptest! {
     #[test]
     fn the_ring_is_a_queue(
         (slots, area) in (1..5u32, 7..10u32),
+        trusting in any::<bool>(),
         steps in prop::collection::vec(step(), 0..400),
     ) {
         let (slots, area_bytes) = (1usize << slots, 1usize << area);
@@ -46,6 +47,10 @@ proptest! {
         let (here, there) = UnixStream::pair().unwrap();
         let mut producer = Producer::create_unsealed(here, config).unwrap();
         let mut consumer = Consumer::join_unsealed(there, NOW).unwrap();
+        if trusting {
+            // SAFETY: both ends are this library's.
+            unsafe { (producer.trust_peer(), consumer.trust_peer()) };
+        }
         let (mut queue, mut visible) = (VecDeque::<(u32, Vec<u8>)>::new(), 0);
 
         for (number, step) in (0u32..).zip(steps) {

@@ -1,13 +1,12 @@
-use crate::waiting::{closed, exception, patiently, seconds, take_socket};
-use nix::poll::{PollFd, PollFlags, poll};
+use crate::bytes::copy_of;
+use crate::exclusive::Exclusive;
+use crate::waiting::{exception, patiently, seconds, take_socket};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyTuple};
-use shmring::Error;
-use std::os::fd::AsFd;
+use pyo3::types::PyTuple;
 use std::time::Duration;
 
-#[pyclass(module = "shmring")]
-pub struct Consumer(Option<shmring::Consumer>);
+#[pyclass(module = "shmring", frozen)]
+pub struct Consumer(Exclusive<shmring::Consumer>);
 
 #[pymethods]
 impl Consumer {
@@ -20,39 +19,36 @@ impl Consumer {
     ) -> PyResult<Self> {
         let (py, timeout, socket) =
             (socket.py(), seconds(timeout)?, take_socket(socket)?);
-        // A join cannot be tried twice, so the long wait is for its first byte.
-        patiently(py, timeout, |slice| {
-            let offered = PollFd::new(socket.as_fd(), PollFlags::POLLIN);
-            let ready = poll(&mut [offered], slice.as_millis() as u16);
-            ready.is_ok_and(|it| it > 0).then_some(()).ok_or(Error::TimedOut)
-        })?;
         let join = if portable {
             shmring::Consumer::join_portable
         } else {
             shmring::Consumer::join
         };
-        let joined = py.detach(|| join(socket, Duration::from_secs(1)));
-        Ok(Self(Some(joined.map_err(exception)?)))
+        let ring = patiently(py, || join(socket, timeout))?;
+        Ok(Self(Exclusive::new(ring.stopper(), ring)))
     }
 
     #[pyo3(signature = (timeout=None))]
     fn receive<'py>(
-        &mut self,
+        &self,
         py: Python<'py>,
         timeout: Option<f64>,
-    ) -> PyResult<(u32, Bound<'py, PyBytes>)> {
-        let (ring, timeout) = (self.0.as_mut().ok_or_else(closed)?, seconds(timeout)?);
-        if let Err(Error::TimedOut) = ring.borrow(Duration::ZERO) {
-            patiently(py, timeout, |slice| ring.borrow(slice).map(drop))?;
-        }
-        let message = ring.borrow(Duration::ZERO).map_err(exception)?;
-        let received = (message.kind, PyBytes::new(py, message.bytes));
-        ring.release();
-        Ok(received)
+    ) -> PyResult<(u32, Bound<'py, PyAny>)> {
+        self.0.with(|ring| {
+            let timeout = seconds(timeout)?;
+            if !ring.has_message() {
+                patiently(py, || ring.borrow_raw(timeout).map(drop))?;
+            }
+            let (kind, shared) = ring.borrow_raw(Duration::ZERO).map_err(exception)?;
+            // SAFETY: it is good until the release.
+            let bytes = unsafe { copy_of(py, shared) }?;
+            ring.release();
+            Ok((kind, bytes))
+        })
     }
 
-    fn close(&mut self) {
-        self.0 = None;
+    fn close(&self) {
+        self.0.close();
     }
 
     fn __enter__(this: Py<Self>) -> Py<Self> {
@@ -60,7 +56,7 @@ impl Consumer {
     }
 
     #[pyo3(signature = (*_exception))]
-    fn __exit__(&mut self, _exception: &Bound<PyTuple>) {
+    fn __exit__(&self, _exception: &Bound<PyTuple>) {
         self.close();
     }
 }

@@ -1,75 +1,80 @@
+use crate::bytes::{Data, contiguous};
+use crate::exclusive::Exclusive;
 use crate::reservation::Reservation;
-use crate::waiting::{closed, exception, patiently, seconds, take_socket};
-use pyo3::buffer::{PyBuffer, PyUntypedBuffer};
+use crate::waiting::{exception, patiently, seconds, take_socket, wait};
+use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::{PyBufferError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyTuple};
-use shmring::{Config, Error, Wait};
+use pyo3::types::PyTuple;
+use shmring::{Config, Error};
 use std::sync::Arc;
 use std::time::Duration;
 
-#[pyclass(module = "shmring")]
+#[pyclass(module = "shmring", frozen)]
 pub struct Producer {
-    ring: Option<shmring::Producer>,
+    ring: Exclusive<shmring::Producer>,
     /// Whatever can reach a reserved slot holds a clone of this.
     pub loans: Arc<()>,
 }
 
 impl Producer {
-    /// The ring, unless it is closed or Python can still write to one of its slots.
-    #[inline]
-    pub fn ring(&mut self) -> PyResult<&mut shmring::Producer> {
+    /// Uses the ring, unless Python can still write to one of its slots.
+    #[inline(always)]
+    pub fn with_ring<T>(
+        &self,
+        call: impl FnOnce(&mut shmring::Producer) -> PyResult<T>,
+    ) -> PyResult<T> {
+        self.require_no_loans()?;
+        self.ring.with(call)
+    }
+
+    #[inline(always)]
+    fn require_no_loans(&self) -> PyResult<()> {
         if Arc::strong_count(&self.loans) > 1 {
             return Err(PyBufferError::new_err(
                 "a view of the reserved slot is still alive",
             ));
         }
-        self.ring.as_mut().ok_or_else(closed)
+        Ok(())
     }
 }
 
 /// Keeps the GIL if there is room at once, which is nearly always.
 #[inline(always)]
-pub fn make_room<'a>(
+pub fn make_room(
     py: Python,
-    ring: &'a mut shmring::Producer,
+    ring: &mut shmring::Producer,
     length: usize,
     timeout: Duration,
-) -> PyResult<&'a mut [u8]> {
-    let room: *mut [u8] = match ring.reserve(length, Duration::ZERO) {
-        Ok(room) => room,
+) -> PyResult<*mut [u8]> {
+    match ring.reserve_raw(length, Duration::ZERO) {
         Err(Error::TimedOut) => {
-            patiently(py, timeout, |slice| ring.reserve(length, slice).map(drop))?;
-            ring.reserve(length, Duration::ZERO).map_err(exception)?
+            patiently(py, || ring.reserve_raw(length, timeout).map(drop))?;
+            ring.reserve_raw(length, Duration::ZERO).map_err(exception)
         }
-        Err(error) => return Err(exception(error)),
-    };
-    // SAFETY: it came from our last use of `ring`. The pointer is only for the borrow
-    // checker, which cannot see that the first attempt lends nothing when it fails.
-    Ok(unsafe { &mut *room })
+        outcome => outcome.map_err(exception),
+    }
 }
 
-fn contiguous(data: &Bound<PyAny>) -> PyResult<PyUntypedBuffer> {
-    let buffer = PyUntypedBuffer::get(data)?;
-    if !buffer.is_c_contiguous() {
-        return Err(PyValueError::new_err("the data is not contiguous in memory"));
-    }
-    // Leaving out the field names, an O in the format is a pointer into this process.
-    let mut codes = buffer.format().to_bytes().split(|&it| it == b':').step_by(2);
-    if codes.any(|it| it.contains(&b'O')) {
-        return Err(PyValueError::new_err("an array of Python objects cannot be sent"));
-    }
-    Ok(buffer)
+#[inline(always)]
+fn commit_copy(
+    py: Python,
+    ring: &mut shmring::Producer,
+    kind: u32,
+    bytes: &[u8],
+    timeout: Duration,
+) -> PyResult<()> {
+    let room = make_room(py, ring, bytes.len(), timeout)?.cast::<u8>();
+    // SAFETY: the room is as long as the bytes.
+    unsafe { room.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    ring.commit(kind);
+    Ok(())
 }
 
-/// Fills `room` from `buffer`, starting `offset` bytes in.
-#[inline]
-fn copy(buffer: &PyUntypedBuffer, offset: usize, room: &mut [u8]) {
-    assert!(offset + room.len() <= buffer.len_bytes());
-    // SAFETY: it is contiguous and long enough, and stays put while we hold `buffer`.
-    unsafe {
-        buffer.buf_ptr().cast::<u8>().add(offset).copy_to(room.as_mut_ptr(), room.len())
-    }
+/// In a forked child, Rust's `publish` quietly does nothing. Python should hear of it.
+pub fn publish(ring: &mut shmring::Producer) -> PyResult<()> {
+    ring.publish();
+    if ring.is_inherited() { Err(exception(Error::Forked)) } else { Ok(()) }
 }
 
 #[pymethods]
@@ -83,66 +88,56 @@ impl Producer {
         sleep_after: Option<f64>,
         portable: bool,
     ) -> PyResult<Self> {
-        let wait = match sleep_after {
-            Some(_) => Wait::SpinThenSleep(seconds(sleep_after)?),
-            None => Wait::Spin,
-        };
-        let config = Config { slots, area_bytes, wait };
+        let config = Config { slots, area_bytes, wait: wait(sleep_after)? };
         let create = if portable {
             shmring::Producer::create_portable
         } else {
             shmring::Producer::create
         };
         let ring = create(take_socket(socket)?, config).map_err(exception)?;
-        Ok(Self { ring: Some(ring), loans: Arc::default() })
+        Ok(Self { ring: Exclusive::new(ring.stopper(), ring), loans: Arc::default() })
     }
 
-    // ANCHOR: write
-    #[inline(always)]
     #[pyo3(signature = (kind, data, /, timeout=None))]
     fn write(
-        &mut self,
+        &self,
         kind: u32,
         data: &Bound<PyAny>,
         timeout: Option<f64>,
     ) -> PyResult<()> {
-        let (py, ring, timeout) = (data.py(), self.ring()?, seconds(timeout)?);
-        if let Ok(bytes) = data.cast::<PyBytes>() {
-            let bytes = bytes.as_bytes(); // the common case needs no buffer to be set up
-            make_room(py, ring, bytes.len(), timeout)?.copy_from_slice(bytes);
-        } else {
-            let buffer = contiguous(data)?;
-            copy(&buffer, 0, make_room(py, ring, buffer.len_bytes(), timeout)?);
-        }
-        ring.commit(kind);
-        Ok(())
+        let (py, data, timeout) = (data.py(), Data::of(data)?, seconds(timeout)?);
+        self.with_ring(|ring| commit_copy(py, ring, kind, data.bytes(), timeout))
     }
-    // ANCHOR_END: write
 
+    // ANCHOR: send
     #[pyo3(signature = (kind, data, /, timeout=None))]
     fn send(
-        &mut self,
+        &self,
         kind: u32,
         data: &Bound<PyAny>,
         timeout: Option<f64>,
     ) -> PyResult<()> {
-        self.write(kind, data, timeout)?;
-        self.publish()
+        let (py, data, timeout) = (data.py(), Data::of(data)?, seconds(timeout)?);
+        self.with_ring(|ring| {
+            commit_copy(py, ring, kind, data.bytes(), timeout)?;
+            ring.publish();
+            Ok(())
+        })
     }
+    // ANCHOR_END: send
 
-    #[inline(always)]
-    fn publish(&mut self) -> PyResult<()> {
-        self.ring().map(shmring::Producer::publish)
+    fn publish(&self) -> PyResult<()> {
+        self.with_ring(publish)
     }
 
     #[pyo3(signature = (kinds, records, /, timeout=None))]
     fn send_batch(
-        &mut self,
+        &self,
         kinds: PyBuffer<u32>,
         records: &Bound<PyAny>,
         timeout: Option<f64>,
     ) -> PyResult<()> {
-        let (py, ring, timeout) = (records.py(), self.ring()?, seconds(timeout)?);
+        let (py, timeout) = (records.py(), seconds(timeout)?);
         if matches!(kinds.format().to_bytes(), [b'>' | b'!', ..]) {
             return Err(PyValueError::new_err("the kinds must not be big-endian"));
         }
@@ -153,17 +148,17 @@ impl Producer {
             ));
         }
         let length = records.len_bytes() / kinds.len().max(1);
-        for (sent, kind) in kinds.into_iter().enumerate() {
-            match make_room(py, ring, length, timeout) {
-                Ok(room) => copy(&records, sent * length, room),
-                Err(error) => {
+        let records = Data::Buffer(records);
+        let bytes = records.bytes();
+        self.with_ring(|ring| {
+            for (sent, kind) in kinds.into_iter().enumerate() {
+                let row = &bytes[sent * length..][..length];
+                if let Err(error) = commit_copy(py, ring, kind, row, timeout) {
                     return error.value(py).setattr("sent", sent).and(Err(error));
                 }
             }
-            ring.commit(kind);
-        }
-        ring.publish();
-        Ok(())
+            publish(ring)
+        })
     }
 
     #[pyo3(signature = (kind, length, /, timeout=None))]
@@ -176,11 +171,9 @@ impl Producer {
         Ok(Reservation::new(this, kind, length, seconds(timeout)?))
     }
 
-    fn close(&mut self) -> PyResult<()> {
-        if self.ring.is_some() {
-            self.ring()?; // unmapping under a live view would be a crash
-        }
-        self.ring = None;
+    fn close(&self) -> PyResult<()> {
+        self.require_no_loans()?; // unmapping under a live view would be a crash
+        self.ring.close();
         Ok(())
     }
 
@@ -189,7 +182,7 @@ impl Producer {
     }
 
     #[pyo3(signature = (*_exception))]
-    fn __exit__(&mut self, _exception: &Bound<PyTuple>) -> PyResult<()> {
+    fn __exit__(&self, _exception: &Bound<PyTuple>) -> PyResult<()> {
         self.close()
     }
 }

@@ -1,6 +1,7 @@
 //! Lends a slot to Python, and commits it only once Python can no longer reach it.
 
-use crate::producer::{Producer, make_room};
+use crate::memory::lend;
+use crate::producer::{Producer, make_room, publish};
 use pyo3::exceptions::PyValueError;
 use pyo3::types::PyMemoryView;
 use pyo3::{ffi, prelude::*};
@@ -32,10 +33,11 @@ impl Reservation {
 #[pymethods]
 impl Reservation {
     fn __enter__(&mut self, py: Python) -> PyResult<Py<PyMemoryView>> {
-        let mut producer = self.producer.try_borrow_mut(py)?;
-        let room = make_room(py, producer.ring()?, self.length, self.timeout)?;
+        let producer = self.producer.get();
+        let room =
+            producer.with_ring(|it| make_room(py, it, self.length, self.timeout))?;
         let slot = Slot {
-            address: room.as_mut_ptr().expose_provenance(),
+            address: room.expose_provenance(),
             length: room.len(),
             _mapping: self.producer.clone_ref(py),
             _loan: producer.loans.clone(),
@@ -58,10 +60,11 @@ impl Reservation {
         drop((view, loan));
         if failure.is_none() {
             released?;
-            let mut producer = self.producer.try_borrow_mut(py)?;
-            let ring = producer.ring()?; // refuses while any other view survives
-            ring.commit(self.kind);
-            ring.publish();
+            // This refuses while any other view survives.
+            self.producer.get().with_ring(|ring| {
+                ring.commit(self.kind);
+                publish(ring)
+            })?;
         }
         Ok(())
     }
@@ -89,14 +92,8 @@ impl Slot {
         flags: c_int,
     ) -> PyResult<()> {
         let start = std::ptr::with_exposed_provenance_mut(this.get().address);
-        let length = this.get().length as isize;
-        // SAFETY: Python supplies `view`. The slot stays mapped and reserved while `this`
-        // lives, and the view holds a reference to `this`.
-        match unsafe {
-            ffi::PyBuffer_FillInfo(view, this.as_ptr(), start, length, 0, flags)
-        } {
-            0 => Ok(()),
-            _ => Err(PyErr::fetch(this.py())),
-        }
+        let bytes = std::ptr::slice_from_raw_parts_mut(start, this.get().length);
+        // SAFETY: Python supplies `view`. The slot stays mapped and reserved while `this` lives.
+        unsafe { lend(this.as_any(), bytes, false, view, flags) }
     }
 }

@@ -1,31 +1,37 @@
 //! What both ends need in order to behave well inside Python.
 
+use nix::errno::Errno;
 use pyo3::exceptions::*;
 use pyo3::prelude::*;
-use shmring::Error;
+use shmring::{Error, Wait};
 use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
-use std::time::{Duration, Instant};
-
-const SLICE: Duration = Duration::from_millis(50);
+use std::time::Duration;
 
 // ANCHOR: patiently
-/// Repeats `attempt` without the GIL, returning to Python often enough to hear Ctrl-C.
+/// Waits without the GIL, so that other threads can run.
 pub fn patiently<T: Send>(
     py: Python,
-    timeout: Duration,
-    mut attempt: impl FnMut(Duration) -> shmring::Result<T> + Send,
+    wait: impl FnOnce() -> shmring::Result<T> + Send,
 ) -> PyResult<T> {
-    let start = Instant::now();
-    loop {
-        let left = timeout.saturating_sub(start.elapsed());
-        match py.detach(|| attempt(left.min(SLICE))) {
-            Err(Error::TimedOut) if left > SLICE => py.check_signals()?,
-            outcome => return outcome.map_err(exception),
-        }
-    }
+    py.detach(wait).map_err(exception)
+}
+
+/// The library calls this before it sleeps, when a signal wakes it, and now and then while
+/// it spins. True ends the wait, and the handler's exception is then raised.
+pub fn a_handler_raised() -> bool {
+    let run_handlers = |py: Python| py.check_signals().map_err(|it| it.restore(py));
+    Python::try_attach(run_handlers) == Some(Err(()))
 }
 // ANCHOR_END: patiently
+
+pub fn wait(sleep_after: Option<f64>) -> PyResult<Wait> {
+    Ok(if sleep_after.is_some() {
+        Wait::SpinThenSleep(seconds(sleep_after)?)
+    } else {
+        Wait::Spin
+    })
+}
 
 /// None, as usual in Python, means for ever.
 #[inline]
@@ -43,15 +49,21 @@ pub fn exception(error: Error) -> PyErr {
     let message = error.to_string();
     match error {
         Error::TimedOut => PyTimeoutError::new_err(message),
-        Error::PeerGone => PyBrokenPipeError::new_err(message),
-        Error::TooLarge { .. } | Error::Refused(_) => PyValueError::new_err(message),
-        Error::Io(error) => error.into(),
+        Error::PeerGone => PyBrokenPipeError::new_err((nix::libc::EPIPE, message)),
+        Error::TooLarge { .. } | Error::Refused(_) | Error::Misused(_) => {
+            PyValueError::new_err(message)
+        }
+        Error::Closed => PyValueError::new_err("this end of the ring is closed"),
+        Error::Forked => PyRuntimeError::new_err(message),
+        Error::Interrupted => Python::attach(PyErr::fetch),
+        Error::Io(error) => match error.raw_os_error() {
+            Some(number) => {
+                PyOSError::new_err((number, Errno::from_raw(number).desc()))
+            }
+            None => error.into(),
+        },
         _ => PyConnectionError::new_err(message),
     }
-}
-
-pub fn closed() -> PyErr {
-    PyValueError::new_err("this end of the ring is closed")
 }
 
 /// Takes over a Python socket. Left open there, it would hide our death from the peer.

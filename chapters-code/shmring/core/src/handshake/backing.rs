@@ -27,10 +27,11 @@ impl Backing {
             Self::Unsealed => temporary()?,
             Self::Posix => return Ok(posix::segment(size)?),
         };
-        // Writing takes the pages now, so a shortage is an error and not a later crash.
-        std::io::copy(&mut std::io::repeat(0).take(size as u64), &mut file)?;
+        // Taking the pages now makes a shortage an error, and not a later crash.
         if self == Self::Sealed {
-            seal::fix_size(&file)?;
+            seal::fix_size(&file, size)?;
+        } else {
+            std::io::copy(&mut std::io::repeat(0).take(size as u64), &mut file)?;
         }
         Ok(file)
     }
@@ -73,7 +74,8 @@ mod seal {
         .into())
     }
 
-    pub fn fix_size(file: &File) -> Result<()> {
+    pub fn fix_size(file: &File, size: usize) -> Result<()> {
+        super::posix::take_pages(file, size)?;
         let seals =
             SealFlag::F_SEAL_SHRINK | SealFlag::F_SEAL_GROW | SealFlag::F_SEAL_SEAL;
         Ok(fcntl(file, FcntlArg::F_ADD_SEALS(seals)).map(drop)?)
@@ -95,7 +97,7 @@ mod seal {
         Err(io::Error::new(io::ErrorKind::Unsupported, advice))
     }
 
-    pub fn fix_size(_: &File) -> io::Result<()> {
+    pub fn fix_size(_: &File, _: usize) -> io::Result<()> {
         memfd().map(drop)
     }
 

@@ -4,53 +4,61 @@
 //! number of slots, the bytes in the area, and the nanoseconds to spin (all ones for ever).
 
 use crate::layout::LINE;
-use crate::{Config, Error, Result, Wait};
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::socket::{
-    ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, sendmsg,
-};
+use crate::{Config, Error, Result, Wait, descriptors};
 use std::fs::File;
-use std::io::{IoSlice, IoSliceMut};
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, RawFd};
+use std::io::ErrorKind::{Interrupted, WouldBlock};
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
-const MAGIC: u64 = u64::from_le_bytes(*b"shmring\0");
 const VERSION: u64 = 1;
 
-#[cfg(target_os = "linux")]
-const FLAGS: [MsgFlags; 2] = [MsgFlags::MSG_NOSIGNAL, MsgFlags::MSG_CMSG_CLOEXEC];
-#[cfg(not(target_os = "linux"))]
-const FLAGS: [MsgFlags; 2] = [MsgFlags::empty(); 2];
+/// What the memory is for. Each value is a magic number.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u64)]
+pub enum Purpose {
+    Ring = u64::from_le_bytes(*b"shmring\0"),
+    Calls = u64::from_le_bytes(*b"shmcall\0"),
+    Connection = u64::from_le_bytes(*b"shmconn\0"),
+}
 
-pub fn send(socket: &UnixStream, config: &Config, file: &File) -> Result<()> {
+pub fn send(
+    socket: &UnixStream,
+    purpose: Purpose,
+    config: &Config,
+    file: &File,
+) -> Result<()> {
     let spin = match config.wait {
         Wait::Spin => u64::MAX,
         Wait::SpinThenSleep(spin) => spin.as_nanos() as u64,
     };
     let shape = [LINE, config.slots, config.area_bytes].map(|it| it as u64);
-    let words =
-        [MAGIC, VERSION, shape[0], shape[1], shape[2], spin].map(u64::to_le_bytes);
-    let (bytes, fds) = ([IoSlice::new(words.as_flattened())], [file.as_raw_fd()]);
-    let rights = [ControlMessage::ScmRights(&fds)];
-    sendmsg::<()>(socket.as_raw_fd(), &bytes, &rights, FLAGS[0], None)
-        .map_err(std::io::Error::from)?;
-    Ok(())
+    let words = [purpose as u64, VERSION, shape[0], shape[1], shape[2], spin]
+        .map(u64::to_le_bytes);
+    Ok(descriptors::send(socket, words.as_flattened(), &[file.as_raw_fd()])?)
 }
 
-pub fn receive(socket: &UnixStream, timeout: Duration) -> Result<(Config, File)> {
+pub fn receive(
+    socket: &UnixStream,
+    purpose: Purpose,
+    timeout: Duration,
+) -> Result<(Config, File)> {
     let (mut words, mut files, start) = ([[0; 8]; 6], Vec::new(), Instant::now());
     let mut unread = words.as_flattened_mut();
     while !unread.is_empty() {
-        wait_to_read(socket, timeout.saturating_sub(start.elapsed()))?;
-        match receive_some(socket, unread, &mut files) {
+        let left = timeout.saturating_sub(start.elapsed());
+        match descriptors::receive(socket, unread, &mut files) {
             Ok(0) => return Err(Error::PeerGone),
             Ok(length) => unread = &mut unread[length..],
-            Err(nix::Error::EINTR) => {}
-            Err(error) => return Err(std::io::Error::from(error).into()),
+            Err(it)
+                if matches!(it.kind(), WouldBlock | Interrupted) && !left.is_zero() =>
+            {
+                descriptors::sleep_on([socket.as_fd()], left)?;
+            }
+            Err(error) => return Err(error.into()),
         }
     }
-    let config = parse(words.map(u64::from_le_bytes))?;
+    let config = parse(purpose, words.map(u64::from_le_bytes))?;
     match <[File; 1]>::try_from(files) {
         Ok([file]) => Ok((config, file)),
         Err(files) => {
@@ -59,47 +67,22 @@ pub fn receive(socket: &UnixStream, timeout: Duration) -> Result<(Config, File)>
     }
 }
 
-/// Waits for bytes or for end of file. A read timeout would not do: macOS refuses to set
-/// one after the peer has closed, though its greeting may still be there to read.
-pub fn wait_to_read(socket: &UnixStream, timeout: Duration) -> Result<()> {
-    let start = Instant::now();
-    loop {
-        let left = timeout.saturating_sub(start.elapsed());
-        let milliseconds = left.as_micros().div_ceil(1000);
-        let limit = PollTimeout::try_from(milliseconds).unwrap_or(PollTimeout::MAX);
-        match poll(&mut [PollFd::new(socket.as_fd(), PollFlags::POLLIN)], limit) {
-            Ok(0) if left.is_zero() => return Err(Error::TimedOut),
-            Ok(0) | Err(nix::Error::EINTR) => {}
-            Ok(_) => return Ok(()),
-            Err(error) => return Err(std::io::Error::from(error).into()),
-        }
-    }
-}
-
-fn receive_some(
-    socket: &UnixStream,
-    into: &mut [u8],
-    files: &mut Vec<File>,
-) -> nix::Result<usize> {
-    // Room for as many as the kernel allows, so that any extras are ours to close.
-    let mut room = nix::cmsg_space!([RawFd; 256]);
-    let mut into = [IoSliceMut::new(into)];
-    let message =
-        recvmsg::<()>(socket.as_raw_fd(), &mut into, Some(&mut room), FLAGS[1])?;
-    for control in message.cmsgs()? {
-        if let ControlMessageOwned::ScmRights(fds) = control {
-            // SAFETY: the kernel has just made these descriptors, and nothing else owns them.
-            files.extend(fds.into_iter().map(|fd| unsafe { File::from_raw_fd(fd) }));
-        }
-    }
-    Ok(message.bytes)
-}
-
 fn parse(
+    purpose: Purpose,
     [magic, version, alignment, slots, area_bytes, spin]: [u64; 6],
 ) -> Result<Config> {
+    let makers = [
+        (Purpose::Ring, "a Producer, which needs a Consumer"),
+        (Purpose::Calls, "a Caller, which needs a Responder"),
+        (Purpose::Connection, "a Connection, which needs a Listener"),
+    ];
+    if let Some((_, maker)) =
+        makers.iter().find(|it| it.0 as u64 == magic && it.0 != purpose)
+    {
+        return Err(Error::Refused(format!("it came from {maker}")));
+    }
     let ours = [
-        ("magic number", magic, MAGIC),
+        ("magic number", magic, purpose as u64),
         ("version", version, VERSION),
         ("alignment", alignment, LINE as u64),
     ];

@@ -24,6 +24,32 @@ pub fn segment(size: usize) -> Result<File> {
     file.set_len(padded(size) as u64)?;
     // Taking the pages now makes a full /dev/shm an error and not a later crash.
     #[cfg(target_os = "linux")]
-    nix::fcntl::posix_fallocate(&file, 0, padded(size) as _)?;
+    take_pages(&file, padded(size)).map_err(|error| match error.kind() {
+        std::io::ErrorKind::StorageFull => std::io::Error::new(
+            error.kind(),
+            format!(
+                "/dev/shm has no room for {size} more bytes; enlarge it, or send less"
+            ),
+        ),
+        _ => error,
+    })?;
     Ok(file)
+}
+
+#[cfg(target_os = "linux")]
+pub fn take_pages(file: &File, size: usize) -> Result<()> {
+    // A signal makes the kernel undo the whole call, so a frequent timer would starve a
+    // single large one.
+    const STEP: usize = 1 << 20;
+    for start in (0..size).step_by(STEP) {
+        let length = STEP.min(size - start);
+        while let Err(error) =
+            nix::fcntl::posix_fallocate(file, start as _, length as _)
+        {
+            if error != nix::Error::EINTR {
+                return Err(error.into());
+            }
+        }
+    }
+    Ok(())
 }
