@@ -6,6 +6,7 @@ of those within each round, with the least and the greatest after it.
 """
 
 import multiprocessing
+import os
 import socket
 import statistics
 import threading
@@ -25,13 +26,16 @@ Pipe = Callable[[], tuple[Any, Any]]
 
 
 class Small:
-    trips = 10_000
+    trips = 20_000
+
+    def __init__(self) -> None:
+        self.all = {it: {"id": it, "op": "bid", "price": 1.5} for it in numbers(self.trips)}
 
     def make(self, trip: int) -> Any:
-        return {"id": trip, "op": "quote", "price": 101.5}
+        return self.all[trip]
 
     def check(self, message: Any, trip: int) -> None:
-        if message != self.make(trip):
+        if message != self.all[trip]:
             raise ValueError(f"message {trip} is wrong")
 
 
@@ -193,6 +197,7 @@ def idle_ring() -> tuple[Any, Callable[[], object]]:
 
 
 def main() -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or each child starts threads that spin
     pipes: dict[str, Pipe] = {"shmring.Pipe": shmring.Pipe}
     pipes["multiprocessing.Pipe"] = multiprocessing.Pipe
     race("A small dict, there and back", Small, pipes)

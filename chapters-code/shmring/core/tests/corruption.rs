@@ -126,9 +126,7 @@ fn forged_messages_never_lie_outside_the_mapping() {
             // The first message is in the first slot, which shows where the mapping is.
             let start = bytes.addr() as u64;
             let offset = start - *base.get_or_insert(start - FIRST_SLOT - 16);
-            assert!(
-                offset + bytes.len() as u64 <= file.metadata().unwrap().len()
-            );
+            assert!(offset + bytes.len() as u64 <= file.metadata().unwrap().len());
             consumer.release();
             accepted += 1;
         }

@@ -1,11 +1,10 @@
-//! Getting bytes out of Python objects, and into them.
+//! Getting bytes out of Python objects.
 
+use crate::fresh::copy_of;
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use pyo3::{ffi, prelude::*};
-
-const HUGE_PAGE: usize = 2 << 20;
 
 pub fn contiguous(data: &Bound<PyAny>) -> PyResult<PyUntypedBuffer> {
     let buffer = PyUntypedBuffer::get(data)?;
@@ -47,36 +46,6 @@ impl<'a> Data<'a> {
             },
         }
     }
-}
-
-/// A new `bytes` object.
-///
-/// # Safety
-/// `source` must be readable until this returns.
-pub unsafe fn copy_of(py: Python, source: *const [u8]) -> PyResult<Bound<PyAny>> {
-    let length = source.len();
-    // SAFETY: given no source, Python makes an object of that length for us to fill.
-    unsafe {
-        let made = ffi::PyBytes_FromStringAndSize(std::ptr::null(), length as isize);
-        let made = Bound::from_owned_ptr_or_err(py, made)?;
-        let room = ffi::PyBytes_AsString(made.as_ptr()).cast::<u8>();
-        if length >= 2 * HUGE_PAGE {
-            ask_for_huge_pages(room, length);
-        }
-        room.copy_from_nonoverlapping(source.cast(), length);
-        Ok(made)
-    }
-}
-
-/// A large object is fresh memory, and a page fault for each 4 KiB costs more than the copy.
-fn ask_for_huge_pages(start: *mut u8, length: usize) {
-    let skip = start.align_offset(HUGE_PAGE);
-    let (_start, _length) =
-        (start.wrapping_add(skip), (length - skip) / HUGE_PAGE * HUGE_PAGE);
-    #[cfg(target_os = "linux")]
-    // SAFETY: this advice changes no contents.
-    let _ =
-        unsafe { nix::libc::madvise(_start.cast(), _length, nix::libc::MADV_HUGEPAGE) };
 }
 
 #[pyfunction]

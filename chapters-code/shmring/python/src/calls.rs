@@ -1,5 +1,6 @@
-use crate::bytes::{Data, copy_of};
+use crate::bytes::Data;
 use crate::exclusive::Exclusive;
+use crate::fresh::copy_of;
 use crate::waiting::{exception, patiently, seconds, take_socket, wait};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;

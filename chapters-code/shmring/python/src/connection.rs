@@ -1,12 +1,12 @@
 //! The compiled half of `Connection`. `_shmring/connection.py` is the other.
 
-use crate::bytes::{Data, copy_of};
+use crate::bytes::Data;
 use crate::memory::Memory;
-use crate::plain::is_plain;
+use crate::plain;
 use crate::waiting::{exception, seconds};
 use pyo3::exceptions::{PyEOFError, PyOSError};
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{IntoPyDict, PyMemoryView, PyType};
+use pyo3::types::{IntoPyDict, PyBytes, PyMemoryView, PyType};
 use pyo3::{intern, prelude::*};
 use shmring::{Buffer, Connection, Error, FOREVER, LARGEST_SMALL, Part, Side};
 use std::os::fd::{AsRawFd, BorrowedFd};
@@ -111,12 +111,12 @@ impl End {
 }
 
 /// A small first part becomes `bytes`, and anything else a view.
-fn to_python(py: Python, index: usize, part: Buffer) -> PyResult<Bound<PyAny>> {
-    if index == 0 && part.len() <= LARGEST_SMALL {
-        // SAFETY: `part` keeps it in being.
-        return unsafe { copy_of(py, part.as_ptr()) };
-    }
-    Ok(PyMemoryView::from(Bound::new(py, Memory(part))?.as_any())?.into_any())
+fn to_python(py: Python, parts: Vec<Buffer>) -> PyResult<Vec<Bound<PyAny>>> {
+    let convert = |(index, part): (usize, Buffer)| match part.private() {
+        Some(bytes) if index == 0 => Ok(PyBytes::new(py, bytes).into_any()),
+        _ => Ok(PyMemoryView::from(Bound::new(py, Memory(part))?.as_any())?.into_any()),
+    };
+    parts.into_iter().enumerate().map(convert).collect()
 }
 
 #[pymethods]
@@ -128,22 +128,26 @@ impl End {
     }
 
     fn send(this: &Bound<Self>, obj: &Bound<PyAny>) -> PyResult<()> {
-        static DUMPS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let py = this.py();
-        if !is_plain(obj) {
-            return this.call_method1(intern!(py, "_send_any"), (obj,)).map(drop);
+        match plain::dump(obj) {
+            Some(pickled) => {
+                this.get().put(this.py(), &[Part::Copied(&pickled)], FOREVER)
+            }
+            None => {
+                this.call_method1(intern!(this.py(), "_send_any"), (obj,)).map(drop)
+            }
         }
-        let pickled = DUMPS.import(py, "pickle", "dumps")?.call1((obj,))?;
-        this.get().put(py, &[Part::Copied(Data::of(&pickled)?.bytes())], FOREVER)
     }
 
     fn recv<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         static LOADS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let (loads, parts) =
-            (LOADS.import(py, "pickle", "loads")?, self._take(py, None)?);
-        match &parts[..] {
+            (LOADS.import(py, "pickle", "loads")?, self.take(py, FOREVER)?);
+        if let Some(object) = parts[0].private().and_then(|it| plain::load(py, it)) {
+            return Ok(object);
+        }
+        match &to_python(py, parts)?[..] {
             [pickled] => loads.call1((pickled,)),
-            _ => loads.call(
+            parts => loads.call(
                 (&parts[0],),
                 Some(&[("buffers", &parts[1..])].into_py_dict(py)?),
             ),
@@ -209,8 +213,7 @@ impl End {
         py: Python<'py>,
         timeout: Option<f64>,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let parts = self.take(py, seconds(timeout)?)?.into_iter().enumerate();
-        parts.map(|(index, part)| to_python(py, index, part)).collect()
+        to_python(py, self.take(py, seconds(timeout)?)?)
     }
 
     fn _memory(&self, py: Python, length: usize) -> PyResult<Memory> {

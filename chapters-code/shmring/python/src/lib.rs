@@ -5,6 +5,7 @@ mod calls;
 mod connection;
 mod consumer;
 mod exclusive;
+mod fresh;
 mod listener;
 mod memory;
 mod plain;

@@ -31,7 +31,7 @@ unsafe impl Send for Buffer {}
 unsafe impl Sync for Buffer {}
 
 impl Buffer {
-    pub(super) fn private(mut words: Vec<u64>, length: usize) -> Self {
+    pub(super) fn of_words(mut words: Vec<u64>, length: usize) -> Self {
         assert!(length <= 8 * words.len());
         Self {
             start: words.as_mut_ptr().cast(),
@@ -60,7 +60,7 @@ impl Buffer {
     }
 
     pub(super) fn to_private(&self) -> Self {
-        let copy = Self::private(vec![0; self.length.div_ceil(8)], self.length);
+        let copy = Self::of_words(vec![0; self.length.div_ceil(8)], self.length);
         // SAFETY: both are this long.
         unsafe { copy_out(self.as_ptr(), copy.start) };
         copy
@@ -109,6 +109,12 @@ impl Buffer {
         // SAFETY: that range is within the buffer.
         unsafe { self.start.add(offset).copy_from(bytes.as_ptr(), bytes.len()) };
         Ok(())
+    }
+
+    /// The bytes themselves, if they are out of the peer's reach, as a small message's are.
+    pub fn private(&self) -> Option<&[u8]> {
+        // SAFETY: they are in our own vector.
+        matches!(self.keeper, Keeper::Private { .. }).then(|| unsafe { self.trusted() })
     }
 
     /// The bytes themselves.

@@ -41,7 +41,11 @@ pub struct LastCpu(AtomicU32);
 
 impl LastCpu {
     pub fn update(&self) {
-        self.0.store(our_cpu().unwrap_or(0), Relaxed);
+        let cpu = our_cpu().unwrap_or(0);
+        // Even a store of the same value would take the line from a peer that is spinning.
+        if self.0.load(Relaxed) != cpu {
+            self.0.store(cpu, Relaxed);
+        }
     }
 
     fn is_ours(&self) -> bool {

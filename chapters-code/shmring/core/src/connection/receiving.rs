@@ -36,7 +36,7 @@ impl Connection {
                 files = notes::take(&self.socket)?;
             }
             let small =
-                header.small.map(|it| Buffer::private(queue.small(record), it.into()));
+                header.small.map(|it| Buffer::of_words(queue.small(record), it.into()));
             let pieces = queue.pieces(record);
             queue.pop(held, record);
             Ok((small, pieces, files))
