@@ -14,9 +14,12 @@ pub struct Duplex {
 
 impl Duplex {
     pub fn open(out: UnixStream, back: UnixStream, config: Config) -> Result<Self> {
-        let producer =
+        let mut producer =
             Producer::create_portable(out, config).map_err(harness::unavailable)?;
-        Ok(Self { producer, consumer: Consumer::join_portable(back, FOREVER)? })
+        let mut consumer = Consumer::join_portable(back, FOREVER)?;
+        // SAFETY: the peer is our own program, which keeps to the ring's rules.
+        unsafe { (producer.trust_peer(), consumer.trust_peer()) };
+        Ok(Self { producer, consumer })
     }
 
     /// The peer's side, whose sockets are its standard output and input.
@@ -46,11 +49,14 @@ impl Channel for Duplex {
 
     #[inline(always)]
     fn receive(&mut self) -> Result<Message> {
-        let bytes = self.consumer.borrow(FOREVER)?.bytes;
-        ensure!(bytes.len() == size_of::<Message>(), "the peer sent the wrong length");
-        let message =
-            std::array::from_fn(|i| u64::from_ne_bytes(bytes.as_chunks().0[i]));
+        let message = words(self.consumer.borrow(FOREVER)?.bytes)?;
         self.consumer.release();
         Ok(message)
     }
+}
+
+#[inline(always)]
+pub fn words(bytes: &[u8]) -> Result<Message> {
+    ensure!(bytes.len() == size_of::<Message>(), "the peer sent the wrong length");
+    Ok(std::array::from_fn(|i| u64::from_ne_bytes(bytes.as_chunks().0[i])))
 }

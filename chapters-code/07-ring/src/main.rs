@@ -1,5 +1,6 @@
 //! Chapter 7: zero crossings. The finished ring is in `../shmring`.
 
+mod calls;
 mod counting;
 mod evidence;
 mod floor;
@@ -70,6 +71,7 @@ fn ring(
 fn trips(settings: &Settings) -> Vec<Case> {
     let rally = Rally { trips: settings.get("trips") };
     let mut cases = vec![spinning("floor", TRIP, move |it| pairing::floor(it, rally))];
+    cases.push(spinning("call", TRIP, move |it| pairing::calls(it, rally)));
     for (name, measure) in RINGS {
         cases.push(ring(name.into(), TRIP, move |it| measure(it, Game::Trips(rally))));
     }

@@ -1,5 +1,6 @@
 //! Starts a peer at the far end of each kind of ring.
 
+use crate::calls;
 use crate::floor::Line;
 use crate::games::Game;
 use crate::library::{Duplex, SPINNING};
@@ -11,6 +12,7 @@ use kit::{Rally, Shared, question};
 use serde::{Deserialize, Serialize};
 use shmring::Config;
 use std::os::{fd::OwnedFd, unix::net::UnixStream};
+use std::process::Stdio;
 
 #[derive(Deserialize, Serialize)]
 pub enum Role {
@@ -20,6 +22,7 @@ pub enum Role {
     Padded(Shared<[Cached<120>; 2]>, Game),
     Stamped(Shared<[Stamped; 2]>, Game),
     Library { game: Game, sleeps: bool },
+    Calls(Rally),
     Batched(Rally),
     Bulk(Bulk),
 }
@@ -41,6 +44,7 @@ pub fn serve(role: Role) -> Result<Usage> {
         Role::Padded(rings, game) => game.serve(Both::new(rings.map()?, 1)),
         Role::Stamped(rings, game) => game.serve(Both::new(rings.map()?, 1)),
         Role::Library { game, sleeps } => game.serve(Duplex::standard(config(sleeps))?),
+        Role::Calls(rally) => calls::serve(rally),
         Role::Bulk(bulk) => bulk.send(Duplex::standard(bulk.config())?),
         Role::Batched(rally) => {
             let mut ring = Duplex::standard(SPINNING)?;
@@ -82,6 +86,13 @@ fn connect(launch: &Launch, role: Role, config: Config) -> Result<(Duplex, Peer)
 pub fn library(launch: &Launch, game: Game, sleeps: bool) -> Result<Sample> {
     let (ring, peer) = connect(launch, Role::Library { game, sleeps }, config(sleeps))?;
     game.time(ring, peer)
+}
+
+pub fn calls(launch: &Launch, rally: Rally) -> Result<Sample> {
+    let (ours, theirs) = UnixStream::pair()?;
+    let peer =
+        Peer::start(launch, &Role::Calls(rally), OwnedFd::from(theirs), Stdio::null())?;
+    calls::time(ours, peer, rally)
 }
 
 pub fn batched(launch: &Launch, rally: Rally) -> Result<Sample> {

@@ -30,6 +30,8 @@ pub fn receive(
 
 fn from_ring(socket: UnixStream, rally: Rally, timed: bool) -> Result<Sample> {
     let mut ring = Consumer::join_portable(socket, FOREVER)?;
+    // SAFETY: the peer is our own program, which keeps to the ring's rules.
+    unsafe { ring.trust_peer() };
     consume(rally, timed, || {
         let message = ring.borrow(FOREVER)?;
         let tick = Tick::read(message.kind, message.bytes);

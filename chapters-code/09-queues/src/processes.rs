@@ -38,6 +38,8 @@ fn sender(socket: UnixStream, plan: Plan) -> Result<Tx> {
 
 fn receiver(socket: UnixStream) -> Result<Rx> {
     let mut ring = Consumer::join_portable(socket, FOREVER)?;
+    // SAFETY: the peer is our own program, which keeps to the ring's rules.
+    unsafe { ring.trust_peer() };
     let mut pop = move || -> Result<Option<Order>> {
         if !ring.has_message() {
             return Ok(None);

@@ -44,6 +44,8 @@ impl Trial {
         let peer = Peer::start(launch, &role, OwnedFd::from(theirs), Stdio::null())?;
         let (mut ring, board) =
             (Consumer::join_portable(ours, FOREVER)?, shared.map()?);
+        // SAFETY: the peer is our own program, which keeps to the ring's rules.
+        unsafe { ring.trust_peer() };
         let mut shift = Shift::default();
         let start = board.gate.pass(2);
         let elapsed = (self.serve(&mut ring, board, &mut shift)? - start) as f64;

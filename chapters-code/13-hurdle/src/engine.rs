@@ -29,6 +29,8 @@ pub fn over_rings() -> Result<()> {
     let config = Config { wait: Wait::Spin, ..Config::default() };
     let mut replies = Producer::create_portable(output, config)?;
     let mut requests = Consumer::join_portable(input, FOREVER)?;
+    // SAFETY: the peer is our own program, which keeps to the ring's rules.
+    unsafe { requests.trust_peer() };
     let mut sweep = sweep_from(requests.borrow(FOREVER)?.bytes);
     requests.release();
     while let Ok(piece) = requests.borrow(FOREVER) {

@@ -43,6 +43,8 @@ fn talking_to_ourselves(_: &Launch) -> Result<Sample> {
     let config = Config { wait: Wait::Spin, ..Config::default() };
     let mut producer = Producer::create_portable(here, config)?;
     let mut consumer = Consumer::join_portable(there, FOREVER)?;
+    // SAFETY: both ends are ours.
+    unsafe { consumer.trust_peer() };
     // ANCHOR: alone
     let start = Instant::now();
     for trip in 0..TRIPS {

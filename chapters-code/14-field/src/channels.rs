@@ -118,10 +118,11 @@ impl Ring {
             if place.spins { Wait::Spin } else { Wait::SpinThenSleep(Duration::ZERO) };
         let config =
             Config { wait, area_bytes: place.ring_bytes(), ..Config::default() };
-        Ok(Self(
-            Producer::create_portable(out, config)?,
-            Consumer::join_portable(back, FOREVER)?,
-        ))
+        let producer = Producer::create_portable(out, config)?;
+        let mut consumer = Consumer::join_portable(back, FOREVER)?;
+        // SAFETY: the peer is our own program, which keeps to the ring's rules.
+        unsafe { consumer.trust_peer() };
+        Ok(Self(producer, consumer))
     }
 }
 

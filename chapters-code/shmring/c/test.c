@@ -1,4 +1,4 @@
-/* Uses every function in the header, between two processes. It exits 0 if all is well. */
+/* A ring between two processes, as the first edition wrote it. It exits 0 if all is well. */
 #include "shmring.h"
 
 #include <assert.h>

@@ -1,8 +1,8 @@
-"""shmring beside the standard library. It needs shmring and NumPy, and about two minutes.
+"""shmring beside the standard library. It needs shmring, NumPy and two minutes.
 
 Every launch spawns a fresh child, which echoes what it gets. Both processes check every
-message. Nothing is pinned or tuned. The candidates take turns, and a ratio is the median
-of those within each round, with the least and the greatest after it.
+message. Nothing is pinned. The candidates take turns, and a ratio is the median of
+those within each round, with the least and the greatest after it.
 """
 
 import multiprocessing
@@ -17,6 +17,7 @@ from multiprocessing.shared_memory import SharedMemory
 from typing import Any
 
 import numpy as np
+
 import shmring
 
 ROUNDS, LARGE, IDLE_ENDS = 9, 32 << 20, 200
@@ -29,7 +30,9 @@ class Small:
     trips = 20_000
 
     def __init__(self) -> None:
-        self.all = {it: {"id": it, "op": "bid", "price": 1.5} for it in numbers(self.trips)}
+        self.all = {
+            it: {"id": it, "op": "bid", "price": 1.5} for it in numbers(self.trips)
+        }
 
     def make(self, trip: int) -> Any:
         return self.all[trip]
@@ -164,7 +167,9 @@ def race(title: str, kind: type[Small | Large], pipes: dict[str, Pipe]) -> None:
         micros = 1e6 * statistics.median(times[index] for times in rounds)
         ratios = [times[index] / times[0] for times in rounds]
         spread = f"({min(ratios):.2f} to {max(ratios):.2f})"
-        print(f"  {name:<26}{micros:>12,.1f} µs{statistics.median(ratios):>8.2f}×", spread)
+        print(
+            f"  {name:<26}{micros:>12,.1f} µs{statistics.median(ratios):>8.2f}×", spread
+        )
 
 
 def idle(title: str, make: Callable[[], tuple[Any, Callable[[], object]]]) -> None:

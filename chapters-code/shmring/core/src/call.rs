@@ -23,7 +23,8 @@ use std::time::Duration;
 ///     responder.reply(0, &loud)
 /// });
 /// assert_eq!(caller.call(0, b"ping", FOREVER)?.bytes, b"PING");
-/// # server.join().unwrap()
+/// # server.join().unwrap()?;
+/// # shmring::Result::Ok(())
 /// ```
 pub struct Caller(pub(crate) Turns);
 

@@ -177,3 +177,22 @@ impl Drop for Connection {
         self.close();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Error;
+    use std::time::Duration;
+
+    #[test]
+    fn a_message_whose_sender_died_before_its_note_is_skipped() {
+        let (ours, theirs) = Connection::pair().unwrap();
+        let (queue, mut got) = (ours.outgoing(), Vec::new());
+        let header = record::Header { words: 3, small: Some(4), ..Default::default() };
+        queue.push(&queue.sender.lock.acquire().unwrap(), header, b"half", &[]);
+        assert!(matches!(theirs.wait(Duration::ZERO), Err(Error::TimedOut)));
+        ours.send(b"whole", Duration::ZERO).unwrap();
+        theirs.receive(&mut got, Duration::ZERO).unwrap();
+        assert_eq!(got, b"whole");
+    }
+}

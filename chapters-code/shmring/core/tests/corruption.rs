@@ -151,3 +151,32 @@ fn a_peer_that_dies_half_way_through_ringing_is_still_noticed() {
         Ok(Some(Error::PeerGone))
     ));
 }
+
+#[test]
+fn no_reference_shows_the_peers_writes_unless_it_is_trusted() {
+    for trusting in [false, true] {
+        let (mut producer, words, file, _socket) = intercepted();
+        let (consumer, _socket) = offer(&words, &[&file]);
+        let mut consumer = consumer.unwrap();
+        if trusting {
+            // SAFETY: no reference is used after the write, except to take its address.
+            unsafe { (producer.trust_peer(), consumer.trust_peer()) };
+        }
+        let changed_by_the_peer = |lent: *const u8| {
+            file.write_at(&[!0], FIRST_SLOT + 16).unwrap();
+            // SAFETY: the end that lent it has not been used since.
+            let changed = unsafe { lent.read_volatile() } != 7;
+            file.write_at(&[7], FIRST_SLOT + 16).unwrap();
+            changed
+        };
+        let room = producer.reserve(1, NOW).unwrap();
+        room[0] = 7;
+        assert_eq!(changed_by_the_peer(room.as_ptr()), trusting);
+        producer.commit(0);
+        producer.publish();
+        assert_eq!(
+            changed_by_the_peer(consumer.borrow(NOW).unwrap().bytes.as_ptr()),
+            trusting
+        );
+    }
+}

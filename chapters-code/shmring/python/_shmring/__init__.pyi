@@ -1,4 +1,4 @@
-"""What the compiled code offers to the Python files here. `src/lib.rs` joins the two."""
+"""What the compiled code offers to the files here. `src/lib.rs` joins the two."""
 
 from collections.abc import Sequence
 from typing import Any, Self, TypeVar

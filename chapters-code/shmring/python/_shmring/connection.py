@@ -41,7 +41,9 @@ class Connection(End):
             if room.readonly:
                 raise TypeError("the buffer is read-only")
             if not 0 <= offset <= len(room):
-                raise ValueError("negative offset" if offset < 0 else "offset too large")
+                raise ValueError(
+                    "negative offset" if offset < 0 else "offset too large"
+                )
             data = _in_one_piece(self._take(None))
             if len(data) > len(room) - offset:
                 raise BufferTooShort(bytes(data))
@@ -98,7 +100,7 @@ class Connection(End):
         state = Descriptor(socket), self._file, first, self.readable, self.writable
         return Connection._rebuild, state
 
-    # Pickle finds these two by way of the class, which loads this file in a new process.
+    # Pickle finds these two through the class, which loads this file in a new process.
 
     @staticmethod
     def _arrived(copy: Any) -> Any:
@@ -131,7 +133,9 @@ def _window(buf: Any, offset: int, size: int | None) -> bytes | memoryview:
     view = view.cast("B") if view.nbytes else memoryview(b"")
     size = len(view) - offset if size is None else size
     if offset < 0 or size < 0 or offset + size > len(view):
-        raise ValueError(f"offset {offset} and size {size} do not fit {len(view)} bytes")
+        raise ValueError(
+            f"offset {offset} and size {size} do not fit {len(view)} bytes"
+        )
     return view[offset : offset + size]
 
 

@@ -63,7 +63,12 @@ class Listener:
         end = self._acceptor.accept(Connection, timeout)
         self.last_accepted = ""  # a Unix socket's client has no address
         if self._authkey:
-            _prove(end, self._authkey, standard.deliver_challenge, standard.answer_challenge)
+            _prove(
+                end,
+                self._authkey,
+                standard.deliver_challenge,
+                standard.answer_challenge,
+            )
         return end
 
 
@@ -119,6 +124,6 @@ def _path(address: Address) -> str:
     host, port = address
     if host not in ("localhost", "127.0.0.1", "::1") or sys.platform != "linux":
         raise ValueError(
-            f"shared memory cannot serve {address}: give a path, or on Linux 'localhost'"
+            f"shmring cannot serve {address}: use a path, or on Linux 'localhost'"
         )
     return f"@shmring-port-{port:d}"

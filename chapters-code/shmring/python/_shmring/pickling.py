@@ -58,7 +58,7 @@ class Message:
                 )
             self.in_place.append((array, memory))
         # NumPy would pickle these with extra copies, or deliver them read-only.
-        if not (array.flags.forc and array.flags.writeable or array.dtype.hasobject):
+        if not ((array.flags.forc and array.flags.writeable) or array.dtype.hasobject):
             if array.nbytes > LARGEST_SMALL and array.dtype.kind not in "mM":
                 original, array = array, empty(self.end, array.shape, array.dtype)
                 array[...] = original

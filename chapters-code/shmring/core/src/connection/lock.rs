@@ -25,7 +25,9 @@ impl Lock {
             match take_from(0) {
                 Ok(_) => return Some(Held(self)),
                 Err(_) if attempt < 100 => std::hint::spin_loop(),
-                Err(holder) if is_dead(holder) && take_from(holder).is_ok() => {
+                Err(holder)
+                    if holder != us && is_dead(holder) && take_from(holder).is_ok() =>
+                {
                     return Some(Held(self));
                 }
                 Err(_) => std::thread::sleep(Duration::from_micros(50)),

@@ -53,12 +53,12 @@ impl LastCpu {
     }
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", not(miri)))]
 fn our_cpu() -> Option<u32> {
     nix::sched::sched_getcpu().ok().map(|it| it as u32 + 1)
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(all(target_os = "linux", not(miri))))]
 fn our_cpu() -> Option<u32> {
     None
 }

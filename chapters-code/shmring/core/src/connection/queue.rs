@@ -190,3 +190,47 @@ impl Queue {
         }
     }
 }
+
+#[cfg(test)]
+mod races {
+    use super::*;
+
+    #[test]
+    fn two_senders_share_a_queue_for_several_laps() {
+        let mapping = memmap2::MmapRaw::from(
+            memmap2::MmapMut::map_anon(size_of::<Queue>()).unwrap(),
+        );
+        // SAFETY: it is aligned and long enough, and zeros are an empty queue.
+        let queue: &Queue = unsafe { &*mapping.as_mut_ptr().cast() };
+        let header = Header {
+            words: WORDS as u32 / 3 - 1,
+            small: Some(11),
+            ..Header::default()
+        };
+        let send = |byte| {
+            for _ in 0..8 {
+                let with_room = || {
+                    queue.sender.lock.acquire().filter(|_| queue.has_room(header.words))
+                };
+                queue.push(&until(with_room), header, &[byte; 11], &[]);
+            }
+        };
+        std::thread::scope(|scope| {
+            scope.spawn(|| send(1));
+            scope.spawn(|| send(2));
+            let (held, mut total) = (queue.receiver.lock.acquire().unwrap(), 0);
+            for _ in 0..16 {
+                let asked = queue.ask_for_note(&held);
+                let record = until(|| queue.front(&held).unwrap());
+                assert!(record.header.noted || !asked);
+                total += queue.small(record)[1].to_ne_bytes().iter().sum::<u8>();
+                queue.pop(&held, record);
+            }
+            assert_eq!(total, 8 * 3 * (1 + 2));
+        });
+    }
+
+    fn until<T>(attempt: impl Fn() -> Option<T>) -> T {
+        std::iter::repeat_with(std::thread::yield_now).find_map(|()| attempt()).unwrap()
+    }
+}

@@ -1,11 +1,10 @@
-"""The ring from Python and from C."""
+"""The ring and the call channel, from Python."""
 
+import fcntl
 import gc
-import importlib.util
 import os
 import signal
 import socket
-import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -14,23 +13,6 @@ import numpy as np
 import pytest
 
 HERE = Path(__file__).parent
-ROOT = HERE.parents[1]
-BUILT = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
-
-
-def build(package):
-    cargo = ["cargo", "build", "--release", "--locked", "-p", package, "--lib"]
-    subprocess.run(cargo, cwd=ROOT, check=True)
-
-
-@pytest.fixture(scope="module")
-def shmring():
-    build("shmring-python")
-    path = BUILT / "libshmring_python.so"
-    spec = importlib.util.spec_from_file_location("shmring", path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 @pytest.fixture(params=[0, None], ids=["sleeping", "spinning"])
@@ -48,46 +30,64 @@ def is_empty(consumer):
     return True
 
 
-def test_the_c_interface(tmp_path):
-    build("shmring-c")
-    flags = ["-Wall", "-Wextra", "-Werror", f"-L{BUILT}", "-lshmring_c"]
-    source, program = HERE / "c/test.c", tmp_path / "test"
-    subprocess.run(["cc", source, "-o", program, *flags], check=True)
-    subprocess.run([program], env={"LD_LIBRARY_PATH": BUILT}, check=True, timeout=120)
+def test_the_first_editions_ring_is_still_written_and_read(shmring):
+    """The sample is its greeting, then its memory after these two messages."""
+    sample = (HERE / "ring-1.bin").read_bytes()
+    messages = [(1, b"short"), (2, bytes(range(100)))]
+    here, there = socket.socketpair()
+    with there, shmring.Producer(here, slots=4, area_bytes=256) as producer:
+        for message in messages:
+            producer.send(*message)
+        greeting, (memory,), *_ = socket.recv_fds(there, 48, 1)
+        with open(memory, "rb") as file:
+            assert greeting + file.read() == sample
+
+    here, there = socket.socketpair()
+    with here, open(os.memfd_create("old", os.MFD_ALLOW_SEALING), "wb", 0) as file:
+        file.write(sample[48:])
+        fcntl.fcntl(file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
+        socket.send_fds(here, [sample[:48]], [file.fileno()])
+        consumer = shmring.Consumer(there)
+        assert [consumer.receive(0) for _ in messages] == messages
 
 
-def without_memfd(code, connection, folder):
+@pytest.fixture
+def without_memfd(script, tmp_path):
     """Runs `code` where memfd_create is refused, with `connection` as `end`."""
-    (folder / "shmring.abi3.so").unlink(missing_ok=True)
-    (folder / "shmring.abi3.so").symlink_to(BUILT / "libshmring_python.so")
-    limited = [sys.executable, ROOT / "tests/restricted.py", folder, "no memfd"]
-    code = (
-        f"from shmring import *; import socket; end = socket.socket(fileno=0); {code}"
-    )
-    options = {"cwd": folder, "capture_output": True, "text": True, "timeout": 60}
-    with connection:
-        done = subprocess.run(
-            [*limited, sys.executable, "-c", code], stdin=connection, **options
-        )
-    return done.stdout + done.stderr
+
+    def run(code, connection):
+        under = [sys.executable, HERE.parents[2] / "tests/restricted.py", tmp_path]
+        start = "from shmring import *; import socket; end = socket.socket(fileno=0)"
+        with connection:
+            return script(f"{start}; {code}", *under, "no memfd", stdin=connection)
+
+    return run
 
 
-def test_the_seal_is_given_up_only_if_asked_and_impossible(shmring, tmp_path):
+def test_connections_and_calls_work_without_memfd(without_memfd):
+    code = """a, b = Pipe(); a.send(bytes(10**6)); print(len(b.recv()))
+at = Listener(); Client(at.address).send("hello"); print(at.accept().recv())
+a, b = socket.socketpair(); caller = Caller(a, portable=True)
+Responder(b, portable=True); print("joined")"""
+    assert without_memfd(code, socket.socketpair()[0]) == "1000000\nhello\njoined\n"
+
+
+def test_the_seal_is_given_up_only_if_asked_and_impossible(shmring, without_memfd):
     def offered():
         here, there = socket.socketpair()
         send = "Producer(end, portable=True).send(1, b'hello')"
-        assert without_memfd(send, here, tmp_path) == ""
+        assert without_memfd(send, here) == ""
         return there
 
     receive = "print(Consumer(end, portable=True).receive())"
-    assert without_memfd(receive, offered(), tmp_path) == "(1, b'hello')\n"
-    assert "not sealed" in without_memfd("Consumer(end)", offered(), tmp_path)
+    assert without_memfd(receive, offered()) == "(1, b'hello')\n"
+    assert "not sealed" in without_memfd("Consumer(end)", offered())
     with pytest.raises(ValueError, match="not sealed"):
         shmring.Consumer(offered(), portable=True)
 
     here, there = socket.socketpair()
     with there:
-        assert "not permitted" in without_memfd("Producer(end)", here, tmp_path)
+        assert "not permitted" in without_memfd("Producer(end)", here)
     here, there = socket.socketpair()
     shmring.Producer(here, portable=True).send(1, b"sealed")
     assert shmring.Consumer(there).receive() == (1, b"sealed")
@@ -212,7 +212,7 @@ def test_bad_arguments_name_their_cause(shmring, ends):
     kinds = np.zeros(2, np.uint32)
     datagrams = socket.socketpair(type=socket.SOCK_DGRAM)
     for attempt, error, cause in [
-        (lambda: producer.send(1, bytes(129)), ValueError, "exceeds"),
+        (lambda: producer.send(1, bytes(129)), ValueError, "area_bytes = 512"),
         (lambda: producer.send(1, "text"), TypeError, "bytes-like"),
         (lambda: producer.send(1, np.arange(8)[::2]), ValueError, "contiguous"),
         (lambda: producer.send(1, b"", -1), ValueError, "length of time"),
@@ -228,3 +228,63 @@ def test_bad_arguments_name_their_cause(shmring, ends):
         with pytest.raises(error, match=cause):
             attempt()
     assert is_empty(consumer)
+
+
+def test_large_messages_arrive_whether_or_not_their_length_was_foreseen(shmring):
+    here, there = socket.socketpair()
+    producer = shmring.Producer(here, area_bytes=16 << 20)
+    consumer, chance = shmring.Consumer(there), np.random.default_rng(1)
+    sent = [chance.bytes(it) for it in (5 << 20, 5 << 20, 6 << 20, 9, 5 << 20)]
+    received = []
+    for message in sent:
+        threading.Timer(0.05, producer.send, [0, message]).start()
+        received.append(consumer.receive(60)[1])
+    assert received == sent
+
+
+@pytest.fixture
+def calls(shmring):
+    here, there = socket.socketpair()
+    with shmring.Caller(here, area_bytes=256) as caller, shmring.Responder(there) as it:
+        yield caller, it
+
+
+def test_calls_of_every_length_are_answered(calls):
+    caller, responder = calls
+
+    def serve():
+        for _ in range(129):
+            kind, request = responder.receive(60)
+            responder.reply(kind + 1, request[::-1])
+
+    threading.Thread(target=serve).start()
+    for n in range(129):
+        assert caller.call(n, bytes(range(n)), 60) == (n + 1, bytes(range(n))[::-1])
+    with pytest.raises(ValueError, match="area_bytes = 512"):
+        caller.call(0, bytes(129))
+    responder.close()
+    with pytest.raises(BrokenPipeError):
+        caller.call(0, b"", 60)
+
+
+def test_a_late_reply_is_kept_and_never_taken_for_the_next(calls):
+    caller, responder = calls
+    with pytest.raises(ValueError, match="no request"):
+        responder.reply(0, b"")
+    with pytest.raises(TimeoutError):
+        caller.call(1, b"slow", 0)
+    assert responder.receive(0) == (1, b"slow")
+    with pytest.raises(ValueError, match="needs its reply"):
+        responder.receive(0)
+    responder.reply(2, b"late")
+    with pytest.raises(ValueError, match="late_reply"):
+        caller.call(3, b"next", 0)
+    assert caller.late_reply(0) == (2, b"late")
+    with pytest.raises(ValueError, match="no call"):
+        caller.late_reply(0)
+
+
+def test_an_end_of_the_wrong_kind_is_named(shmring):
+    here, there = socket.socketpair()
+    with shmring.Caller(here), pytest.raises(ValueError, match="needs a Responder"):
+        shmring.Consumer(there)
