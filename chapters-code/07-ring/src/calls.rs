@@ -1,7 +1,8 @@
 //! The last step: a request and its reply share one slot.
 
+use crate::games::check;
 use crate::library::{SPINNING, words};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use harness::{Peer, Sample, Usage};
 use kit::{End, Rally, question};
 use shmring::{Caller, FOREVER, Responder};
@@ -13,8 +14,7 @@ pub fn time(socket: UnixStream, peer: Peer, rally: Rally) -> Result<Sample> {
     rally.time("rtt_ns", peer, |number| {
         let request = question(number).map(u64::to_ne_bytes);
         let reply = words(caller.call(0, request.as_flattened(), FOREVER)?.bytes)?;
-        ensure!(reply == question(number).map(|word| !word), "reply {number} is wrong");
-        Ok(())
+        check(reply.map(|word| !word), number)
     })
 }
 

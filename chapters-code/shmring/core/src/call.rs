@@ -5,9 +5,9 @@ use crate::consumer::Message;
 use crate::error::{Error, Result};
 use crate::layout::{INLINE, Place};
 use crate::link::{Farewell, Link, Stopper};
-use crate::private::Private;
-use crate::system::SPINS;
+use crate::private::{Private, copy_out};
 use crate::system::atomic::Ordering::{Acquire, Relaxed, Release};
+use crate::system::{SPINS, spin_loop};
 use std::time::Duration;
 
 /// Makes one call at a time to a [`Responder`].
@@ -139,13 +139,14 @@ impl Turns {
                 largest: memory.config.largest_message(),
             });
         };
+        let (slot, next) = (memory.slot(0), self.stamp + 1);
         let room = memory.bytes_mut(0, place).cast::<u8>();
         // SAFETY: the length was checked, and it is our turn to write.
         unsafe { room.copy_from_nonoverlapping(bytes.as_ptr(), length) };
-        memory.slot(0).label.store((length as u64) << 32 | u64::from(kind), Relaxed);
-        memory.slot(0).stamp.store(self.stamp + 1, Release);
+        slot.label.store((length as u64) << 32 | u64::from(kind), Relaxed);
+        slot.stamp.store(next, Release);
         self.link.rouse(self.bell());
-        self.stamp += 1;
+        self.stamp = next;
         Ok(())
     }
 
@@ -153,22 +154,31 @@ impl Turns {
     fn read(&mut self, timeout: Duration) -> Result<Message<'_>> {
         self.link.require_owner()?;
         let (slot, next) = (self.link.memory.slot(0), self.stamp + 1);
-        self.link
-            .wait(self.bell(), SPINS, timeout, || slot.stamp.load(Acquire) == next)?;
+        let arrived = move || slot.stamp.load(Acquire) == next;
+        // If we dawdle between reading the line and writing it, the peer's next poll takes
+        // it away again. So the first polls are made here, with no function to return from.
+        if (0..SPINS).take_while(|_| !arrived()).map(|_| spin_loop()).count() == SPINS {
+            self.link.wait(self.bell(), SPINS, timeout, arrived)?;
+        }
         let label = slot.label.load(Relaxed);
         let (length, kind) = ((label >> 32) as usize, label as u32);
-        // A short message is copied with the rest of its slot: a fixed length is quicker.
-        let place = self.place(length.max(INLINE));
-        let place = place.ok_or(Error::Corrupt("the length of a message"))?;
-        let shared = self.link.memory.bytes(0, place);
-        self.stamp = next;
         if length > INLINE {
-            // SAFETY: the place is inside the mapping.
-            return Ok(Message { kind, bytes: unsafe { self.long.copy_of(shared) } });
+            return Ok(Message { kind, bytes: self.read_long(length)? });
         }
-        // SAFETY: a slot has this many bytes, and is aligned to 16.
-        let words = unsafe { shared.cast::<[u64; INLINE / 8]>().read_volatile() };
-        self.short.0.copy_from_slice(words.map(u64::to_ne_bytes).as_flattened());
+        self.stamp = next;
+        // A short message is copied with the rest of its slot: a fixed length is quicker.
+        let shared = self.link.memory.bytes(0, Place::after(0, INLINE, 0));
+        // SAFETY: a slot has this many bytes, and so has `short`.
+        unsafe { copy_out(shared, self.short.0.as_mut_ptr()) };
         Ok(Message { kind, bytes: &self.short.0[..length] })
+    }
+
+    #[cold]
+    fn read_long(&mut self, length: usize) -> Result<&[u8]> {
+        let place =
+            self.place(length).ok_or(Error::Corrupt("the length of a message"))?;
+        self.stamp += 1;
+        // SAFETY: the place is inside the mapping.
+        Ok(unsafe { self.long.copy_of(self.link.memory.bytes(0, place)) })
     }
 }

@@ -8,10 +8,18 @@
 pub struct Private(Vec<u128>);
 
 impl Private {
+    #[inline(always)] // so that a caller's fixed length is still known to be fixed
     pub fn room(&mut self, length: usize) -> &mut [u8] {
-        self.0.resize(self.0.len().max(length.div_ceil(16)), 0);
+        if self.0.len() < length.div_ceil(16) {
+            self.grow(length);
+        }
         // SAFETY: the vector is at least this long, and any bytes make a valid u128.
         unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), length) }
+    }
+
+    #[cold]
+    fn grow(&mut self, length: usize) {
+        self.0.resize(length.div_ceil(16), 0);
     }
 
     /// # Safety

@@ -163,6 +163,7 @@ impl Producer {
     }
     // ANCHOR_END: commit
 
+    #[cold]
     #[inline(never)]
     fn copy_draft(&mut self, length: usize) {
         let place = Place::after(self.area_end, length, self.config().area_bytes);
