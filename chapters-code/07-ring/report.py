@@ -22,8 +22,8 @@ def report(r: Report) -> None:
 
 
 def trips(r: Report) -> None:
-    rows = STEPS | {"The floor": "floor"}
-    for name in rows.values():
+    rows = STEPS | {"Library, call channel": "call", "The floor": "floor"}
+    for name in [*rows.values(), "dawdling"]:
         r.value(f"{name}.to_floor_ratio", r[f"{name}.rtt"] / r["floor.rtt"])
     columns = {
         "round trip": "{}.rtt",
@@ -40,11 +40,19 @@ def trips(r: Report) -> None:
     )
     r.claim(
         "near_the_floor",
-        "The library's round trip is less than 1.6 times the floor.",
+        "A round trip through the library's rings is less than 1.6 times the floor.",
         r["ring.to_floor"],
         below=1.6,
         otherwise="Where lines move cheaply, as between hyperthreads, the instructions "
         "count for more. Some CPUs also bounce one line faster than they move two.",
+    )
+    r.claim(
+        "call_at_the_floor",
+        "A call that shares one slot takes less than 1.2 times the floor.",
+        r["call.to_floor"],
+        below=1.2,
+        otherwise="The peer's poll takes the line back before the reply is written, or "
+        "lines move so cheaply here that the instructions count for more.",
     )
     r.claim(
         "straight_through",

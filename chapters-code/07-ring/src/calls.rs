@@ -18,11 +18,14 @@ pub fn time(socket: UnixStream, peer: Peer, rally: Rally) -> Result<Sample> {
     })
 }
 
-pub fn serve(rally: Rally) -> Result<Usage> {
+pub fn serve(rally: Rally, pauses: bool) -> Result<Usage> {
     let mut responder =
         Responder::join_portable(End::standard()?.into_sockets().0, FOREVER)?;
     rally.serve(|_| {
         let request = words(responder.receive(FOREVER)?.bytes)?;
+        if pauses {
+            std::hint::spin_loop();
+        }
         Ok(responder
             .reply(0, request.map(|word| (!word).to_ne_bytes()).as_flattened())?)
     })

@@ -26,7 +26,7 @@ const STREAM: &str = "one way, batch mean; spins";
 
 type Measure = fn(&Launch, Game) -> Result<Sample>;
 
-/// The library comes first, so that it and the floor are measured moments apart.
+/// The library comes first, so that it is measured soon after the floor.
 const RINGS: [(&str, Measure); 6] = [
     ("ring", |launch, game| pairing::library(launch, game, false)),
     ("sleepy", |launch, game| pairing::library(launch, game, true)),
@@ -71,7 +71,9 @@ fn ring(
 fn trips(settings: &Settings) -> Vec<Case> {
     let rally = Rally { trips: settings.get("trips") };
     let mut cases = vec![spinning("floor", TRIP, move |it| pairing::floor(it, rally))];
-    cases.push(spinning("call", TRIP, move |it| pairing::calls(it, rally)));
+    for (name, pauses) in [("call", false), ("dawdling", true)] {
+        cases.push(spinning(name, TRIP, move |it| pairing::calls(it, rally, pauses)));
+    }
     for (name, measure) in RINGS {
         cases.push(ring(name.into(), TRIP, move |it| measure(it, Game::Trips(rally))));
     }

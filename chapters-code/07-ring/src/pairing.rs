@@ -22,7 +22,7 @@ pub enum Role {
     Padded(Shared<[Cached<120>; 2]>, Game),
     Stamped(Shared<[Stamped; 2]>, Game),
     Library { game: Game, sleeps: bool },
-    Calls(Rally),
+    Calls { rally: Rally, pauses: bool },
     Batched(Rally),
     Bulk(Bulk),
 }
@@ -44,7 +44,7 @@ pub fn serve(role: Role) -> Result<Usage> {
         Role::Padded(rings, game) => game.serve(Both::new(rings.map()?, 1)),
         Role::Stamped(rings, game) => game.serve(Both::new(rings.map()?, 1)),
         Role::Library { game, sleeps } => game.serve(Duplex::standard(config(sleeps))?),
-        Role::Calls(rally) => calls::serve(rally),
+        Role::Calls { rally, pauses } => calls::serve(rally, pauses),
         Role::Bulk(bulk) => bulk.send(Duplex::standard(bulk.config())?),
         Role::Batched(rally) => {
             let mut ring = Duplex::standard(SPINNING)?;
@@ -88,10 +88,14 @@ pub fn library(launch: &Launch, game: Game, sleeps: bool) -> Result<Sample> {
     game.time(ring, peer)
 }
 
-pub fn calls(launch: &Launch, rally: Rally) -> Result<Sample> {
+pub fn calls(launch: &Launch, rally: Rally, pauses: bool) -> Result<Sample> {
     let (ours, theirs) = UnixStream::pair()?;
-    let peer =
-        Peer::start(launch, &Role::Calls(rally), OwnedFd::from(theirs), Stdio::null())?;
+    let peer = Peer::start(
+        launch,
+        &Role::Calls { rally, pauses },
+        OwnedFd::from(theirs),
+        Stdio::null(),
+    )?;
     calls::time(ours, peer, rally)
 }
 

@@ -85,7 +85,7 @@ class BySocket:
         self.end.sendall(array)
 
     def recv(self) -> Any:
-        self.end.recv_into(self.room, LARGE, socket.MSG_WAITALL)
+        self.end.recv_into(self.room.data, LARGE, socket.MSG_WAITALL)
         return self.room
 
 

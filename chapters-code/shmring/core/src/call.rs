@@ -139,6 +139,7 @@ impl Turns {
                 largest: memory.config.largest_message(),
             });
         };
+        // ANCHOR: write
         let (slot, next) = (memory.slot(0), self.stamp + 1);
         let room = memory.bytes_mut(0, place).cast::<u8>();
         // SAFETY: the length was checked, and it is our turn to write.
@@ -147,6 +148,7 @@ impl Turns {
         slot.stamp.store(next, Release);
         self.link.rouse(self.bell());
         self.stamp = next;
+        // ANCHOR_END: write
         Ok(())
     }
 

@@ -20,7 +20,8 @@ def empty(end: End, shape: Any, dtype: Any) -> Any:
     shape = [*map(operator.index, shape if numpy.iterable(shape) else [shape])]
     if min(shape, default=0) < 0:
         raise ValueError("negative dimensions are not allowed")
-    return numpy.ndarray(shape, dtype, end._memory(math.prod(shape) * dtype.itemsize))
+    memory: Any = end._memory(math.prod(shape) * dtype.itemsize)
+    return numpy.ndarray(shape, dtype, memory)
 
 
 def pooled(array: object) -> Memory | None:
@@ -38,7 +39,7 @@ class Message:
         file = io.BytesIO()
         pickler = ForkingPickler(file, 5, True, self._keep_in_the_pickle)
         if numpy := sys.modules.get("numpy"):
-            pickler.dispatch_table.setdefault(numpy.ndarray, self._reduce_array)  # type: ignore[attr-defined]
+            pickler.dispatch_table.setdefault(numpy.ndarray, self._reduce_array)
         pickler.dump(obj)
         self.pickled = file.getbuffer()
 

@@ -39,6 +39,7 @@ def test() -> None:
         [*python, "ruff", "check"],
         ["env", "PYTHONPATH=scripts/src", "lint-imports", "--no-cache"],
         [*python, "mypy", "scripts/src", *_found("python"), *_found("harness/python")],
+        [*python, "mypy", *_found("shmring/python")],
         # Every chapter has a report.py and a main.py, so mypy meets them one at a time.
         *([*python, "mypy", *_python_source(it)] for it in chapters.every()),
         [*clippy, "Cargo.toml", *workspace, *strict],
