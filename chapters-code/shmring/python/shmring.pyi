@@ -13,6 +13,8 @@ copy that you have of the peer's end, or its death will go unseen.
 """
 
 from collections.abc import Iterable, Sequence
+from multiprocessing import AuthenticationError as AuthenticationError
+from multiprocessing import BufferTooShort as BufferTooShort
 from os import PathLike
 from socket import socket
 from typing import Any, Protocol, Self, TypeAlias, TypeVar
@@ -38,6 +40,8 @@ def Pipe(duplex: bool = True) -> tuple[Connection, Connection]:
 def Client(
     address: _Address, family: str | None = None, authkey: bytes | None = None
 ) -> Connection: ...
+def deliver_challenge(connection: Connection, authkey: bytes) -> None: ...
+def answer_challenge(connection: Connection, authkey: bytes) -> None: ...
 def wait(
     object_list: Iterable[_Waitable], timeout: float | None = None
 ) -> list[_Waitable]:

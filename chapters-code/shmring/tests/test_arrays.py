@@ -32,11 +32,20 @@ def resident_megabytes():
         FRAME,
         FRAME.T,
         FRAME[::2, ::-3],
+        np.broadcast_to(FRAME.T, FRAME.T.shape),
         FRAME.astype(">f8"),
         np.frombuffer(FRAME.tobytes(), np.uint8),
         np.ones(10_000, "u1,<f8"),
     ],
-    ids=["plain", "transposed", "strided", "big-endian", "read-only", "records"],
+    ids=[
+        "plain",
+        "transposed",
+        "strided",
+        "read-only Fortran",
+        "big-endian",
+        "read-only",
+        "records",
+    ],
 )
 def test_an_array_arrives_in_the_pool_with_its_shape_and_dtype(pipe, sent):
     ours, theirs = pipe
@@ -44,6 +53,7 @@ def test_an_array_arrives_in_the_pool_with_its_shape_and_dtype(pipe, sent):
     got = theirs.recv()["frame"]
     np.testing.assert_array_equal(got, sent, strict=True)
     assert buffer_of(got) and got.flags.writeable and got.ctypes.data % 64 == 0
+    assert got.flags.fnc == sent.flags.fnc
 
 
 def test_arrays_that_the_pool_has_no_use_for_still_arrive(pipe):
@@ -189,3 +199,14 @@ for attempt in (theirs.recv_bytes, lambda: ours.send_bytes(bytes(10**6))):
 os.close(hoard.pop())
 print(len(theirs.recv_bytes()), theirs.poll())"""
     assert script(code) == "Too many open files\n" * 2 + "100000 False\n"
+
+
+def test_a_thousand_tiles_need_few_descriptors(script):
+    code = """
+import resource, shmring, numpy as np
+resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+ours, theirs = shmring.Pipe()
+tiles = np.hsplit(np.arange(5_000_000).reshape(10, -1), 1_000)
+ours.send(tiles)
+print(np.array_equal(theirs.recv(), tiles))"""
+    assert script(code) == "True\n"

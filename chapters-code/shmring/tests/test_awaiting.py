@@ -81,3 +81,32 @@ def test_closing_either_end_ends_an_await(shmring):
                 await asyncio.wait_for(at.accept_async(), 60)
 
     asyncio.run(main())
+
+
+def test_a_task_that_never_has_to_wait_can_still_be_timed_out(pipe):
+    ours, theirs = pipe
+
+    async def main(step):
+        async with asyncio.timeout(0.01):
+            for _ in range(500):
+                await step()
+                time.sleep(0.001)
+
+    for step in (lambda: ours.send_async(0), theirs.recv_async):
+        with pytest.raises(TimeoutError):
+            asyncio.run(main(step))
+        for _ in range(500):
+            ours.send(0)
+
+
+def test_a_client_without_the_key_does_not_hold_up_the_loop(shmring):
+    async def main():
+        with shmring.Listener(authkey=b"key") as at, shmring.Client(at.address):
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(at.accept_async(), 0.5)
+            client = asyncio.to_thread(shmring.Client, at.address, authkey=b"key")
+            ours, theirs = await asyncio.gather(at.accept_async(), client)
+            theirs.send(1)
+            assert await ours.recv_async() == 1
+
+    asyncio.run(main())

@@ -233,6 +233,12 @@ def test_a_listener_replaces_only_an_abandoned_socket(shmring, tmp_path):
             shmring.Listener(address)
 
 
+def test_closing_frees_the_path_though_a_child_has_the_socket(library, start, tmp_path):
+    with library.Listener(str(tmp_path / "s")):
+        start(threading.Event().wait)
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
 @pytest.mark.parametrize("any_user", [False, True])
 def test_another_user_gets_in_only_if_invited(shmring, start, any_user):
@@ -244,3 +250,39 @@ def test_another_user_gets_in_only_if_invited(shmring, start, any_user):
         start(stranger, at.address).join()
         shmring.Client(at.address).send("owner")
         assert at.accept().recv() == ("stranger" if any_user else "owner")
+
+
+class Planted:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (self.path,)
+
+
+def test_receiving_bytes_never_unpickles(shmring, pipe, tmp_path):
+    ours, theirs = pipe
+    message = Planted(tmp_path / "ran"), pickle.PickleBuffer(bytes(50_000))
+    with shmring.Listener(authkey=b"key") as at:
+        (keyless := shmring.Client(at.address)).send(message)
+        with pytest.raises(OSError, match="bad message length"):
+            at.accept()
+        keyless.close()
+    ours.send(message)
+    ours.send(message)
+    theirs.recv_bytes_into(bytearray(60_000))
+    pickled = theirs.recv_bytes()
+    assert not (tmp_path / "ran").exists()
+    assert pickle.loads(pickled)[1] == bytes(50_000) and (tmp_path / "ran").exists()
+
+
+def test_a_client_that_was_not_migrated_is_named(shmring, tmp_path):
+    with (
+        shmring.Listener(tmp_path / "s") as at,
+        standard.Client(str(at.address)) as old,
+    ):
+        old.send_bytes(bytes(100))
+        with pytest.raises(ValueError, match="not using shmring"):
+            at.accept()
+    with pytest.raises(FileNotFoundError, match="nowhere"):
+        shmring.Client("nowhere")

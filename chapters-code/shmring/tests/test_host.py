@@ -166,3 +166,20 @@ print(eventually(lambda: held() == before))"""
             script(code, stdin=nothing)
             == "5 threads\nSIGTERM\nno SIGPIPE\nFalse False\nTrue\n"
         )
+
+
+def test_busy_daemon_threads_do_not_abort_an_exit(script):
+    busy = """
+import shmring, threading, time, uuid
+ours, theirs = shmring.Pipe()
+class Slow:
+    def __reduce__(self): return time.sleep, (time.sleep(0.001) or 0.001,)
+def forever(step):
+    while True: step()
+for step in (lambda: ours.send([Slow()] + [uuid.uuid4()] * 9), theirs.recv):
+    threading.Thread(target=forever, args=[step], daemon=True).start()
+time.sleep(0.1)"""
+    code = (
+        f"import subprocess as s, sys; print(s.call([sys.executable, '-c', {busy!r}]))"
+    )
+    assert [script(code) for _ in range(5)] == ["0\n"] * 5

@@ -88,6 +88,7 @@ def test_pip_installs_it_with_stubs_and_the_examples_run(tmp_path):
     names = """import shmring
 for name in shmring.__all__:
     it = getattr(shmring, name)
-    print(name, *(m for m in dir(it) if m[0] != "_" and isinstance(it, type)))"""
+    ours = isinstance(it, type) and it.__module__ == "shmring"
+    print(name, *(m for m in dir(it) if ours and m[0] != "_"))"""
     for name in run(sys.executable, "-c", names, **installed).split():
         assert re.search(rf"(class|def|as) {name}\b|\b{name}:", stubs), name

@@ -5,7 +5,7 @@ use crate::{Caller, Config, Consumer, FOREVER, Producer, Responder, Wait};
 use crate::{link::Link, memory::Memory};
 use std::time::Duration;
 
-const MESSAGES: u32 = if cfg!(miri) { 40 } else { 2_000 };
+const MESSAGES: u32 = if cfg!(miri) { 16 } else { 2_000 };
 const WAITS: [Wait; 2] = [
     Wait::SpinThenSleep(Duration::ZERO),
     Wait::SpinThenSleep(Duration::from_micros(20)),

@@ -1,10 +1,6 @@
 //! Connections from Rust. `../tests` tries them between processes, from Python and C.
 
-use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
 use shmring::{Audience, Connection, Error, FOREVER, Listener, Part};
-use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
 const NOW: Duration = Duration::ZERO;
@@ -84,6 +80,10 @@ fn an_idle_receiver_holds_back_the_sender() {
 #[test]
 #[cfg(target_os = "linux")]
 fn scribbles_on_the_memory_never_lead_outside_it() {
+    use proptest::prelude::Rng;
+    use proptest::test_runner::{RngAlgorithm, TestRng};
+    use std::{fs::File, os::unix::fs::FileExt};
+
     const FIRST_RECORD: u64 = 5 * 128;
     let mut chance = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
     let (mut refused, mut copy) = (0, Vec::new());

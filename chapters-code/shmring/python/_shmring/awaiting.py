@@ -5,6 +5,7 @@ steps. So a cancelled call has taken nothing and sent nothing.
 """
 
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -12,14 +13,29 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
+class Turns:
+    """A task whose steps never have to wait must still let timers and others run."""
+
+    def __init__(self) -> None:
+        self.due = 0.0
+
+    async def give_way(self) -> None:
+        if time.monotonic() >= self.due:
+            import asyncio
+
+            await asyncio.sleep(0)
+            self.due = time.monotonic() + 0.001
+
+
 class Readers:
     """The tasks that are waiting to read from one socket."""
 
     def __init__(self) -> None:
-        self.closed = False
+        self.closed, self.turns = False, Turns()
         self.waiting: dict[int, Callable[[], object]] = {}
 
     async def retry(self, step: Callable[[], T], fileno: Callable[[], int]) -> T:
+        await self.turns.give_way()
         while True:
             with suppress(TimeoutError):
                 return step()
@@ -55,10 +71,11 @@ class Readers:
             self.waiting.popitem()[1]()
 
 
-async def when_there_is_room(send: Callable[[], None]) -> None:
+async def when_there_is_room(send: Callable[[], None], turns: Turns) -> None:
     """No descriptor says that a full queue has room, so this looks ever less often."""
     import asyncio
 
+    await turns.give_way()
     pause = 0.001
     while True:
         with suppress(TimeoutError):

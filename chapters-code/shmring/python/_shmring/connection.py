@@ -1,13 +1,12 @@
 """`Pipe` and `Connection`. The compiled base class has `send`, `recv` and `poll`."""
 
 import multiprocessing.connection
-import pickle
 from multiprocessing import BufferTooShort
 from multiprocessing.reduction import DupFd, ForkingPickler
 from typing import Any, Self
 
 from _shmring import End, pickling, to_bytes
-from _shmring.awaiting import Readers, when_there_is_room
+from _shmring.awaiting import Readers, Turns, when_there_is_room
 
 
 class Descriptor:
@@ -26,7 +25,7 @@ class Connection(End):
     __module__ = "shmring"
 
     def __init__(self, _made: object) -> None:
-        self._readers = Readers()
+        self._readers, self._turns = Readers(), Turns()
         self._file = Descriptor(self._descriptors()[1])
 
     def send_bytes(self, buf: Any, offset: int = 0, size: int | None = None) -> None:
@@ -44,7 +43,7 @@ class Connection(End):
                 raise ValueError(
                     "negative offset" if offset < 0 else "offset too large"
                 )
-            data = _in_one_piece(self._take(None))
+            data = pickling.in_one_piece(self._take(None))
             if len(data) > len(room) - offset:
                 raise BufferTooShort(bytes(data))
             room[offset : offset + len(data)] = data
@@ -55,7 +54,7 @@ class Connection(End):
 
     async def send_async(self, obj: object) -> None:
         message = pickling.Message(self, obj)
-        await when_there_is_room(lambda: message.send(0))
+        await when_there_is_room(lambda: message.send(0), self._turns)
 
     async def recv_async(self) -> Any:
         return pickling.load(await self._take_async())
@@ -64,7 +63,7 @@ class Connection(End):
         self, buf: Any, offset: int = 0, size: int | None = None
     ) -> None:
         window = _window(buf, offset, size)
-        await when_there_is_room(lambda: self._put([window], 0))
+        await when_there_is_room(lambda: self._put([window], 0), self._turns)
 
     async def recv_bytes_async(self, maxlength: int | None = None) -> bytes:
         _check_limit(maxlength)
@@ -87,13 +86,14 @@ class Connection(End):
         return await self._readers.retry(lambda: self._take(0), self._watch_once)
 
     def _as_bytes(self, parts: list[bytes | memoryview], limit: int | None) -> bytes:
-        data = _in_one_piece(parts)
-        if limit is not None and len(data) > limit:
-            self._allow(False, self.writable)
-            if not self.writable:
-                self.close()
-            raise OSError(f"bad message length: {len(data)} is over maxlength={limit}")
-        return data if isinstance(data, bytes) else to_bytes(data)
+        if limit is None or sum(map(len, parts)) <= limit:
+            data = pickling.in_one_piece(parts)
+            if limit is None or len(data) <= limit:
+                return data if isinstance(data, bytes) else to_bytes(data)
+        self._allow(False, self.writable)
+        if not self.writable:
+            self.close()
+        raise OSError(f"bad message length: it is over maxlength={limit}")
 
     def _reduce(self) -> tuple[Any, ...]:
         socket, _, first = self._descriptors()
@@ -142,10 +142,3 @@ def _window(buf: Any, offset: int, size: int | None) -> bytes | memoryview:
 def _check_limit(maxlength: int | None) -> None:
     if maxlength is not None and maxlength < 0:
         raise ValueError("negative maxlength")
-
-
-def _in_one_piece(parts: list[bytes | memoryview]) -> bytes | memoryview:
-    """Whoever takes an object as bytes expects a pickle that has its arrays in it."""
-    if len(parts) == 1:
-        return parts[0]
-    return bytes(ForkingPickler.dumps(pickling.load(parts), pickle.HIGHEST_PROTOCOL))

@@ -4,15 +4,28 @@ import errno
 import os
 import secrets
 import sys
-from multiprocessing import connection as standard
-from multiprocessing.connection import wait
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from multiprocessing import AuthenticationError, BufferTooShort, connection
+from multiprocessing.connection import answer_challenge, deliver_challenge, wait
 from typing import Any, Self
 
 from _shmring import Acceptor
 from _shmring.awaiting import Readers
 from _shmring.connection import Connection, Pipe
 
-__all__ = ["Client", "Connection", "Listener", "Pipe", "wait"]
+__all__ = [
+    "AuthenticationError",
+    "BufferTooShort",
+    "Client",
+    "Connection",
+    "Listener",
+    "Pipe",
+    "answer_challenge",
+    "deliver_challenge",
+    "wait",
+]
 
 Address = str | bytes | os.PathLike[str] | tuple[str, int]
 
@@ -33,18 +46,28 @@ class Listener:
     ) -> None:
         _check(family, authkey)
         address = address or _some_address(family)
-        if isinstance(address, tuple) and address[1] == 0:
-            self.address, self._acceptor = _at_a_free_port(address[0], any_user)
-        else:
-            self.address, self._acceptor = address, Acceptor(_path(address), any_user)
+        with _naming(address):
+            self.address, self._acceptor = _listen(address, any_user)
         self.last_accepted: str | None = None
         self._authkey, self._readers = authkey, Readers()
 
     def accept(self) -> Connection:
-        return self._accept(None)
+        end = self._acceptor.accept(Connection, None)
+        with _closed_on_failure(end):
+            self._welcome(end)
+        return end
 
     async def accept_async(self) -> Connection:
-        return await self._readers.retry(lambda: self._accept(0), self.fileno)
+        import asyncio
+
+        step = partial(self._acceptor.accept, Connection, 0)
+        end = await self._readers.retry(step, self.fileno)
+        with _closed_on_failure(end):  # which also ends the thread's wait
+            if self._authkey:
+                await asyncio.to_thread(self._welcome, end)
+            else:
+                self._welcome(end)
+        return end
 
     def fileno(self) -> int:
         return self._acceptor.fileno()
@@ -59,17 +82,11 @@ class Listener:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _accept(self, timeout: float | None) -> Connection:
-        end = self._acceptor.accept(Connection, timeout)
+    def _welcome(self, end: Any) -> None:
         self.last_accepted = ""  # a Unix socket's client has no address
         if self._authkey:
-            _prove(
-                end,
-                self._authkey,
-                standard.deliver_challenge,
-                standard.answer_challenge,
-            )
-        return end
+            deliver_challenge(end, self._authkey)
+            answer_challenge(end, self._authkey)
 
 
 def Client(
@@ -77,18 +94,31 @@ def Client(
 ) -> Connection:
     """Connects to a `Listener`."""
     _check(family, authkey)
-    end = Connection._connect(_path(address))
+    with _naming(address):
+        end = Connection._connect(_path(address))
     if authkey is not None:
-        _prove(end, authkey, standard.answer_challenge, standard.deliver_challenge)
+        with _closed_on_failure(end) as it:
+            answer_challenge(it, authkey)
+            deliver_challenge(it, authkey)
     return end
 
 
-def _prove(end: Connection, authkey: bytes, *steps: Any) -> None:
+@contextmanager
+def _closed_on_failure(end: Connection) -> Iterator[Any]:
     try:
-        for step in steps:
-            step(end, authkey)
+        yield end
     except BaseException:
         end.close()
+        raise
+
+
+@contextmanager
+def _naming(address: Address) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno:
+            error.filename = address
         raise
 
 
@@ -103,11 +133,14 @@ def _some_address(family: str | None) -> Address:
     if family == "AF_INET":
         return "localhost", 0
     if sys.platform != "linux":
-        return standard.arbitrary_address("AF_UNIX")
+        return connection.arbitrary_address("AF_UNIX")
     return f"@shmring-{secrets.token_hex(8)}"
 
 
-def _at_a_free_port(host: str, any_user: bool) -> tuple[Address, Acceptor]:
+def _listen(address: Address, any_user: bool) -> tuple[Address, Acceptor]:
+    if not isinstance(address, tuple) or address[1] != 0:
+        return address, Acceptor(_path(address), any_user)
+    host = address[0]
     for port in range(49152, 65536):
         try:
             return (host, port), Acceptor(_path((host, port)), any_user)

@@ -1,6 +1,7 @@
 //! The compiled half of `Connection`. `_shmring/connection.py` is the other.
 
 use crate::bytes::Data;
+use crate::callback::call;
 use crate::memory::Memory;
 use crate::plain;
 use crate::waiting::{exception, seconds};
@@ -61,7 +62,7 @@ impl End {
         class: &Bound<'py, PyType>,
         it: Connection,
     ) -> PyResult<Bound<'py, PyAny>> {
-        class.call1((Made(Open::new(it)),))
+        call(class, Bound::new(class.py(), Made(Open::new(it)))?.as_any(), None)
     }
 
     fn allowed(
@@ -132,9 +133,8 @@ impl End {
             Some(pickled) => {
                 this.get().put(this.py(), &[Part::Copied(&pickled)], FOREVER)
             }
-            None => {
-                this.call_method1(intern!(this.py(), "_send_any"), (obj,)).map(drop)
-            }
+            None => call(&this.getattr(intern!(this.py(), "_send_any"))?, obj, None)
+                .map(drop),
         }
     }
 
@@ -145,13 +145,10 @@ impl End {
         if let Some(object) = parts[0].private().and_then(|it| plain::load(py, it)) {
             return Ok(object);
         }
-        match &to_python(py, parts)?[..] {
-            [pickled] => loads.call1((pickled,)),
-            parts => loads.call(
-                (&parts[0],),
-                Some(&[("buffers", &parts[1..])].into_py_dict(py)?),
-            ),
-        }
+        let parts = to_python(py, parts)?;
+        let buffers =
+            (parts.len() > 1).then(|| [("buffers", &parts[1..])].into_py_dict(py));
+        call(loads, &parts[0], buffers.transpose()?.as_ref())
     }
 
     #[pyo3(signature = (timeout=Some(0.0)))]

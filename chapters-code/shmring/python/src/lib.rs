@@ -1,6 +1,7 @@
 //! The library as a Python module. `shmring.pyi` documents it.
 
 mod bytes;
+mod callback;
 mod calls;
 mod connection;
 mod consumer;
@@ -26,7 +27,17 @@ const SOURCES: [(&str, &str); 4] = [
     ("connection", include_str!("../_shmring/connection.py")),
     ("meeting", include_str!("../_shmring/meeting.py")),
 ];
-const IN_PYTHON: [&str; 5] = ["Client", "Connection", "Listener", "Pipe", "wait"];
+const IN_PYTHON: [&str; 9] = [
+    "AuthenticationError",
+    "BufferTooShort",
+    "Client",
+    "Connection",
+    "Listener",
+    "Pipe",
+    "answer_challenge",
+    "deliver_challenge",
+    "wait",
+];
 
 #[pymodule(name = "shmring")]
 fn initialise(module: &Bound<PyModule>) -> PyResult<()> {

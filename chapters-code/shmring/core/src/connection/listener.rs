@@ -100,12 +100,19 @@ impl Listener {
         Ok(Connection::new(Shared::open(file, backing)?, Side::Second, socket, backing))
     }
 
-    /// Stops listening, from any thread or a signal handler. A waiting `accept` fails with
-    /// [`Error::Closed`]. The file is removed when the listener is dropped.
+    /// Stops listening and removes the file, as dropping it does, but may be called from
+    /// another thread or a signal handler. A waiting `accept` fails with [`Error::Closed`].
     pub fn close(&self) {
-        if self.alarm.raise() {
-            alarm::disconnect(self.socket.as_fd());
+        if !self.alarm.raise() {
+            return;
         }
+        if let Some((path, inode, owner)) = &self.file
+            && owner.is_current()
+            && path.metadata().is_ok_and(|it| it.ino() == *inode)
+        {
+            let _ = std::fs::remove_file(path);
+        }
+        alarm::disconnect(self.socket.as_fd());
     }
 }
 
@@ -118,13 +125,7 @@ impl AsFd for Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        if let Some((path, inode, owner)) = &self.file
-            && owner.is_current()
-            && path.metadata().is_ok_and(|it| it.ino() == *inode)
-            && (self.alarm.check().is_ok() || is_abandoned(path))
-        {
-            let _ = std::fs::remove_file(path);
-        }
+        self.close();
     }
 }
 

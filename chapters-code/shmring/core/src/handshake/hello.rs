@@ -81,11 +81,11 @@ fn parse(
     {
         return Err(Error::Refused(format!("it came from {maker}")));
     }
-    let ours = [
-        ("magic number", magic, purpose as u64),
-        ("version", version, VERSION),
-        ("alignment", alignment, LINE as u64),
-    ];
+    if magic != purpose as u64 {
+        let why = "its magic number is wrong, so the peer is not using shmring";
+        return Err(Error::Refused(why.into()));
+    }
+    let ours = [("version", version, VERSION), ("alignment", alignment, LINE as u64)];
     if let Some((name, found, expected)) =
         ours.iter().find(|(_, found, expected)| found != expected)
     {
