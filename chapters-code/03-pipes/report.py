@@ -109,6 +109,9 @@ def sizes(r: Report) -> None:
     streams = r.sweeps(PLACES, "stream.{row}.{}.throughput")
     caption = "Throughput one way, with no replies."
     r.lines("throughput", caption, SIZE, Axis("throughput", "bytes_per_s"), streams)
+    columns = {f"trip, {it[0].lower()}{it[1:]}": trips[it] for it in PLACES}
+    columns |= {f"stream, {it[0].lower()}{it[1:]}": streams[it] for it in PLACES}
+    r.sweep_table("sizes", "Median round trip and throughput, by size.", SIZE, columns)
     growth = r["size.same_cpu.1024.rtt_p50"] / r["size.same_cpu.1.rtt_p50"]
     r.claim(
         "small_is_flat",

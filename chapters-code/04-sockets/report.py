@@ -168,4 +168,6 @@ def sizes(r: Report) -> None:
     labels = ("Pipe", "Unix stream", "Unix datagram", "TCP, no delay", "UDP")
     trips = r.sweeps({it: TRANSPORTS[it] for it in labels}, "size.{row}.{}.rtt_p50")
     caption = "Median round trip on one CPU against message size."
-    r.lines("sizes", caption, Axis("message size", "bytes"), TRIP, trips)
+    size = Axis("message size", "bytes")
+    r.lines("sizes", caption, size, TRIP, trips)
+    r.sweep_table("sizes", caption, size, trips)

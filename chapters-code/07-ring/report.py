@@ -111,14 +111,16 @@ def sizes(r: Report) -> None:
     for case in ("size", "memcpy", "untouched"):
         for size, time in r.sweep(f"{case}.{{}}.message").items():
             r.value(f"{case}.{size}.throughput_bytes_per_s", 1e9 * size / time)
-    r.lines(
-        "sizes",
+    caption = (
         "Streaming through the library with every byte written and read, beside one "
-        "plain copy.",
+        "plain copy."
+    )
+    along, rates = (
         Axis("message size", "bytes"),
-        Axis("throughput", "bytes_per_s"),
         r.sweeps(series, "{row}.{}.throughput"),
     )
+    r.lines("sizes", caption, along, Axis("throughput", "bytes_per_s"), rates)
+    r.sweep_table("sizes", caption, along, rates)
     r.claim(
         "untouched",
         "Untouched, 1.2 MB messages seem to move over ten times faster than memcpy.",

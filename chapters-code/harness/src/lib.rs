@@ -26,6 +26,7 @@ mod quota;
 mod released;
 mod sample;
 mod settings;
+mod size;
 mod supervisor;
 mod timings;
 mod tool;

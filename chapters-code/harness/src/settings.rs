@@ -1,5 +1,6 @@
 //! An experiment's settings: declared in `experiment.toml`, changed with `--set`.
 
+use crate::size;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize, Serializer};
 use std::collections::BTreeMap;
@@ -35,6 +36,8 @@ struct Declared {
     /// A number has a range and a word has choices. Anything else names a file.
     range: Option<(usize, usize)>,
     choices: Option<Vec<String>>,
+    /// With "bytes", a number may be typed as `6MB` or `32MiB`.
+    unit: Option<String>,
 }
 
 impl Declared {
@@ -57,20 +60,41 @@ impl Declared {
             ensure!(Path::new(text).is_file(), "there is no file {text:?}");
             return Ok(Value::File(std::path::absolute(text)?));
         };
+        let in_bytes = self.unit.as_deref() == Some("bytes");
         let number = |word: &str| {
-            let parsed = word.trim().replace('_', "").parse().ok();
+            let (parsed, kind) = match in_bytes {
+                true => (Some(size::parse(word)?), "whole number of bytes"),
+                false => (word.trim().replace('_', "").parse().ok(), "whole number"),
+            };
             parsed.filter(|n| (low..=high).contains(n)).with_context(|| {
-                format!("{word:?} is not a whole number from {low} to {high}")
+                format!("{word:?} is not a {kind} from {low} to {high}")
             })
         };
         if let Value::One(_) = self.default {
             return number(text).map(Value::One);
         }
-        let thousands = |word: &str| word.len() == 3 && word.starts_with('0');
+        let thousands = |word: &str| {
+            let digits = word.trim_end_matches(|it: char| !it.is_ascii_digit());
+            digits.len() == 3 && digits.starts_with('0') && !digits.contains('.')
+        };
         ensure!(
             !text.split(',').map(str::trim).any(thousands),
             "commas separate the numbers of a list, so {text:?} is ambiguous; \
              write thousands as 1000 or 1_000"
+        );
+        // "1,5MB" is two sizes, or one with a decimal comma.
+        let bare_then_unit = text.split_once(',').is_some_and(|(first, rest)| {
+            let digits = |it: &str| it.chars().take_while(char::is_ascii_digit).count();
+            let unit = rest[digits(rest)..].trim();
+            digits(first) == first.len()
+                && digits(rest) > 0
+                && !unit.is_empty()
+                && unit.chars().all(char::is_alphabetic)
+        });
+        ensure!(
+            !(in_bytes && bare_then_unit),
+            "commas separate the sizes of a list, so {text:?} is ambiguous; \
+             write a fraction with a point, or give each size its unit"
         );
         let mut list = text.split(',').map(number).collect::<Result<Vec<_>>>()?;
         list.sort_unstable();
@@ -149,6 +173,7 @@ mod tests {
         [settings]
         trips = { default = 100, quick = 10, range = [1, 1000] }
         sizes = { default = [1, 2], range = [1, 64] }
+        bulk = { default = [1], unit = 'bytes', range = [1, 268_435_456] }
         peers = { default = 'few', choices = ['few', 'all'] }
         input = { default = '' }";
 
@@ -169,6 +194,12 @@ mod tests {
     }
 
     #[test]
+    fn sizes_take_units() {
+        let found = resolve("default", "bulk=32MiB, 0.5MB,64,32768KiB").unwrap();
+        assert_eq!(found.list("bulk"), [64, 500_000, 32 << 20]);
+    }
+
+    #[test]
     fn a_file_is_recorded_without_its_folder() {
         let settings = resolve("default", "input=src/lib.rs").unwrap();
         assert_eq!(serde_json::json!(settings)["input"], "lib.rs");
@@ -180,13 +211,17 @@ mod tests {
     fn a_bad_change_names_its_cause() {
         for (change, cause) in [
             ("trips", "KEY=VALUE"),
-            ("trip=1", "the settings are input, peers, sizes, trips"),
+            ("trip=1", "the settings are bulk, input, peers, sizes, trips"),
             ("peers=most", "not one of few, all"),
             ("input=absent.csv", "no file"),
             ("trips=0", "from 1 to 1000"),
             ("trips=1,2", "not a whole number"),
             ("sizes=1,000", "ambiguous"),
             ("sizes=1,65", "from 1 to 64"),
+            ("trips=1kB", "not a whole number"),
+            ("bulk=257MiB", "bytes from 1 to 268435456"),
+            ("bulk=1,5MB", "ambiguous"),
+            ("bulk=1MB,1,024KiB", "ambiguous"),
         ] {
             let message = format!("{:#}", resolve("default", change).unwrap_err());
             assert!(message.contains(cause), "{message}");

@@ -10,7 +10,7 @@ from ..workspace.project import Json
 from . import charts
 from .charts import Axis, Chart, Grid, Histogram
 from .claims import judge, worst
-from .formatting import split_unit
+from .formatting import split_unit, write
 from .measures import Measure
 
 NOT_IN_RUN = "this run did not include"
@@ -112,6 +112,23 @@ class Report:
             rows.append({"label": label, "method": method, "cells": names})
         heads = list(next(iter(grid.values()), {}))
         self.tables[name] = {"caption": caption, "columns": heads, "rows": rows}
+
+    def sweep_table(
+        self,
+        name: str,
+        caption: str,
+        along: Axis,
+        sweeps: Mapping[str, Mapping[Any, Measure]],
+        across: bool = False,
+    ) -> None:
+        """A column for each sweep, or a row if `across`. All have the same numbers."""
+        grid: Grid = {}
+        for label, sweep in sweeps.items():
+            for at, measure in sweep.items():
+                where = write(at, along.unit)
+                row, column = (label, where) if across else (where, label)
+                grid.setdefault(row, {})[column] = measure
+        self.table(name, caption, grid)
 
     def figure(self, name: str, caption: str, chart: Chart) -> None:
         self.figures[name] = caption, chart
