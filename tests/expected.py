@@ -62,6 +62,8 @@ COUNTS = {
     "encoding": {
         "python.raw.size": 120_000,
         "rust.raw.size": 120_000,
+        "python.protobuf.size": 120_004,
+        "rust.protobuf.size": 120_004,
         "python.msgpack.size": 135_003,
         "rust.msgpack.size": 135_003,
     },
@@ -79,6 +81,12 @@ COUNTS = {
         "litmus.seq_cst.trials": 10_000,
         "litmus.seq_cst.reordered": 0,
     },
+    "bulk": {"pool.in_place.calls": 4, "fresh.calls": 2},
+    "many": {
+        "slow.sockets.block.lost": 0,
+        "slow.ring.block.lost": 0,
+        "fan.ring.16.lost": 0,
+    },
 }
 # For each thing that a machine may lack: the cases that it excuses, and their reason.
 BROKEN = " (is not installed|does not work here: .*)"
@@ -87,8 +95,9 @@ SKIPS = {
     "perf": (r"syscalls:perf\..*|pipes:perf", f"perf{BROKEN}|it needs perf, and .*"),
     "objdump": (r"ring:disassembly|backtest:loops\.code", "objdump" + BROKEN),
     "unshare": ("shm-locks:no_room", "unshare" + BROKEN),
+    "redis-server": ("many:redis", "redis-server" + BROKEN),
     "ptrace": (r"syscalls:ptrace\..*|ring:traced", "ptrace is refused: .*"),
-    "io_uring": (r"wakeups:io_uring\..*", "io_uring is refused here: .*"),
+    "io_uring": (r"(wakeups|many):io_uring\..*", "io_uring is refused here: .*"),
     "2 CPUs": (".*", "it needs two CPUs and only one is usable"),
     "2 busy CPUs": (".*", "it keeps two CPUs busy and may not use that much"),
     "3 CPUs": (r"queues:live\..*", "it needs three CPUs, for two producers and .*"),
@@ -96,8 +105,9 @@ SKIPS = {
     "pinning": (".*", "this system does not allow pinning to a CPU: .*"),
     "memfd": (".*", "(.* )?no memfd: .*"),
     "/dev/shm": (
-        r"shm-locks:.*|wakeups:named_semaphore\..*|field:.*py_queue",
-        "(it needs 1 MiB free in )?/dev/shm( cannot hold .*| has no room .*)?"
+        r"shm-locks:.*|wakeups:named_semaphore\..*|field:.*py_queue"
+        r"|bulk:(.*file.*|python\.(queue|fresh|reused))",
+        r"(it needs \d+ MiB free in )?/dev/shm( cannot hold .*| has no room .*)?"
         "|named_semaphore is refused here: .*",
     ),
     "/tmp": (".*", "there is no space for its temporary files"),
@@ -105,6 +115,10 @@ SKIPS = {
     "large buffers": (
         r"sockets:size\.(udp|unix_datagram)\.\d{5,}|encoding:buffer\..*\d{6,}",
         r"the largest (\w+ message here|buffer) is \d+ bytes",
+    ),
+    "page tricks": (
+        r"bulk:(pages\.huge|.*(vmsplice|readv).*)",
+        r"the kernel gave it few huge pages, or none|\w+ is refused here: .*",
     ),
     "peers": ("field:.*(tachyon|iceoryx2|zeromq|grpc).*", "it needs --set peers=all"),
 }
@@ -121,7 +135,7 @@ def lacking(chapter):
     lacks |= {f"{it} CPUs" for it in (2, 3, 13) if len(machine.usable_cpus()) < it}
     return (
         lacks
-        | {"large buffers", "peers"}
+        | {"large buffers", "page tricks", "peers"}
         | ({"2 busy CPUs"} if "2 CPUs" in lacks else set())
     )
 

@@ -107,6 +107,25 @@ def test_a_client_hears_of_its_servers_death(name, lost):
     assert found.value(f"failure.{name}.restarted.lost") == lost
 
 
+@pytest.mark.parametrize(
+    ("slug", "only"),
+    [("pipes", "size"), ("sockets", "size.unix"), ("ring", "size"), ("bulk", "size")],
+)
+def test_a_size_takes_a_unit_and_has_its_place_in_the_table(slug, only, edition):
+    found = api.measure(slug, only=only, sizes="6.2MB", launches=1, edition=edition)
+    assert found.result["settings"]["sizes"] == [6_200_000]
+    assert "6.2 MB" in succeed("show", slug, "--edition", edition)
+
+
+def test_a_pool_takes_no_faults_and_a_fresh_file_takes_one_for_each_page():
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("it needs two CPUs")
+    pages, options = 64, {"launches": 1, "volume": "64MiB"}
+    options["bytes"] = pages * os.sysconf("SC_PAGE_SIZE")
+    assert api.measure("bulk", only="pool", **options).value("pool.copied.faults") < 1
+    assert api.measure("bulk", only="fresh", **options).value("fresh.faults") > pages
+
+
 def test_every_datagram_is_accounted_for(edition):
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("it needs two CPUs")

@@ -42,10 +42,10 @@ TAKES = {
 BUNDLES = [
     ("no tools,no memfd,full shm,odd tmp,ASCII,offline", CHAPTERS),
     ("one CPU,no ptrace,no io_uring,missing tmp,German", CHAPTERS[:5]),
-    ("quota,small shm", CHAPTERS[5:7]),
-    ("full tmp,half of io_uring", [CHAPTERS[4], CHAPTERS[10]]),
+    ("quota,small shm", [*CHAPTERS[5:7], CHAPTERS[15]]),
+    ("full tmp,half of io_uring", [CHAPTERS[4], CHAPTERS[10], CHAPTERS[16]]),
     ("coarse clock", CHAPTERS[:3]),
-    ("no pinning", [*CHAPTERS[2:5], CHAPTERS[7], CHAPTERS[-1]]),
+    ("no pinning", [*CHAPTERS[2:5], CHAPTERS[7], CHAPTERS[14]]),
     ("busy neighbour", CHAPTERS[1:2]),
 ]
 SINGLY = [(it, CHAPTERS) for it in restricted.LIMITS if it != "full project"]

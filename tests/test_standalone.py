@@ -35,6 +35,8 @@ TRIED = {
     "hurdle": ["live", "pyo3"],
     "field": ["py_ring_sleep"],
     "cores": ["owned"],
+    "bulk": ["pool", "python.arrow", "python.shmring_in_place"],
+    "many": ["asyncio.1000", "grpc.unix"],
 }
 
 
@@ -159,6 +161,8 @@ def test_a_declared_package_that_is_absent_is_a_skip(tmp_path):
         ("12-backtest/inner_loops.py", "numba_term_ns"),
         ("13-hurdle/calls.py bar_by_bar socket", "57,029"),
         ("14-field/player.py", "rtt_ns"),
+        ("16-bulk/ladder.py cross reused", "peak_bytes"),
+        ("17-many/calls.py call grpc tcp", "cpu_ns"),
     ],
 )
 def test_a_python_experiment_runs_from_its_own_file(words, found, tmp_path):

@@ -1,4 +1,4 @@
-"""Six ways to turn an array into bytes, and to get the array back."""
+"""Seven ways to turn an array into bytes, and to get the array back."""
 
 import json
 import pickle
@@ -66,10 +66,21 @@ def arrow() -> Format:
     return encode, decode
 
 
+def protobuf() -> Format:
+    from bookkit.protobuf import message_type
+
+    series = message_type("Series", close="repeated double")
+    return (
+        lambda closes: series(close=closes.tolist()).SerializeToString(),
+        lambda data: np.array(series.FromString(data).close),
+    )
+
+
 FORMATS = {
     "raw": raw,
     "pickle": pickled,
     "arrow": arrow,
+    "protobuf": protobuf,
     "msgpack": message_pack,
     "json": standard_json,
     "orjson": fast_json,

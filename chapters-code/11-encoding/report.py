@@ -6,12 +6,14 @@ FORMATS = {
     "raw": "Raw bytes",
     "pickle": "pickle",
     "arrow": "Arrow IPC",
+    "protobuf": "Protobuf",
     "msgpack": "MessagePack",
     "orjson": "JSON, by orjson",
     "json": "JSON",
 }
 PYTHON = {label: f"python.{name}" for name, label in FORMATS.items()}
-RUST = {FORMATS[it]: f"rust.{it}" for it in ("raw", "arrow", "msgpack", "json")}
+IN_RUST = ("raw", "arrow", "protobuf", "msgpack", "json")
+RUST = {FORMATS[it]: f"rust.{it}" for it in IN_RUST}
 CURVES = {
     "Unix, Python": "echo.unix.python",
     "Unix, native": "echo.unix.native",
@@ -38,7 +40,7 @@ def formats(r: Report) -> None:
         crossings[label]["Rust"] = r[f"{case}.crossing"]
     caption = "From an array in one process to an array in another."
     r.dots("crossings", caption, Axis("whole crossing", "ns"), crossings)
-    for case in ("python.json", "python.msgpack", "python.orjson", "rust.json"):
+    for case in (*PYTHON.values(), *RUST.values()):
         coding = r[f"{case}.encode"] + r[f"{case}.decode"]
         r.value(f"{case}.float_ns", coding / r.settings["bars"])
     r.value("encode_tax_ratio", r["python.json.encode"] / r["python.raw.encode"])
@@ -104,13 +106,15 @@ def echoes(r: Report) -> None:
     curves = {label: fitted(r, case) for label, case in CURVES.items()}
     floor, rate = r["echo.unix.python.floor"], r["echo.unix.python.bandwidth"]
     model = {size: floor + 2e9 * size / rate for size in curves["Unix, Python"]}
+    along = Axis("bytes each way", "bytes")
     r.lines(
         "echo",
         "An array there and back. The model is fitted to the first curve.",
-        Axis("bytes each way", "bytes"),
+        along,
         Axis("round trip", "ns"),
         {**curves, "model": model},
     )
+    r.sweep_table("echo", "An array there and back, by its size.", along, curves)
     columns = {it: f"{{}}.{it}" for it in ("floor", "bandwidth")}
     caption = "The two constants of each curve."
     r.table("fits", caption, CURVES, columns | {"worst miss": "{}.error"})

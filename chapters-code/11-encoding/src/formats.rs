@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use arrow_array::{ArrayRef, Float64Array, RecordBatch, cast::AsArray, types};
 use arrow_ipc::{reader::StreamReader, writer::StreamWriter};
+use prost::Message;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -10,18 +11,28 @@ use std::sync::Arc;
 pub enum Format {
     Raw,
     Arrow,
+    Protobuf,
     Msgpack,
     Json,
 }
 
+/// `message Series { repeated double close = 1; }`
+#[derive(Message)]
+struct Series {
+    #[prost(double, repeated, tag = "1")]
+    close: Vec<f64>,
+}
+
 impl Format {
-    pub const ALL: [Self; 4] = [Self::Raw, Self::Arrow, Self::Msgpack, Self::Json];
+    pub const ALL: [Self; 5] =
+        [Self::Raw, Self::Arrow, Self::Protobuf, Self::Msgpack, Self::Json];
 
     /// `closes` is a plain slice of floats, held in a form that Arrow can share.
     pub fn encode(self, closes: &Float64Array) -> Result<Vec<u8>> {
         let floats: &[f64] = closes.values();
         Ok(match self {
             Self::Raw => bytemuck::cast_slice(floats).to_vec(),
+            Self::Protobuf => Series { close: floats.to_vec() }.encode_to_vec(),
             Self::Msgpack => rmp_serde::to_vec(floats)?,
             Self::Json => serde_json::to_vec(floats)?,
             Self::Arrow => {
@@ -40,6 +51,7 @@ impl Format {
             Self::Raw => {
                 bytes.as_chunks().0.iter().map(|&it| f64::from_le_bytes(it)).collect()
             }
+            Self::Protobuf => Series::decode(bytes)?.close,
             Self::Msgpack => rmp_serde::from_slice(bytes)?,
             Self::Json => serde_json::from_slice(bytes)?,
             Self::Arrow => {

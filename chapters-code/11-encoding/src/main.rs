@@ -13,10 +13,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Each format, and the package that provides it.
-const IN_PYTHON: [(&str, &str); 6] = [
+const IN_PYTHON: [(&str, &str); 7] = [
     ("raw", "numpy"),
     ("pickle", "pickle"),
     ("arrow", "pyarrow"),
+    ("protobuf", "google.protobuf"),
     ("msgpack", "msgpack"),
     ("json", "json"),
     ("orjson", "orjson"),

@@ -46,8 +46,9 @@ pub fn python() -> Command {
 
 /// Skips a case that lacks a package which it declared. Any other bad import is an error.
 pub(crate) fn require(package: &str) -> Result<()> {
-    let ask =
-        "import sys, importlib.util as it; print(bool(it.find_spec(sys.argv[1])))";
+    // Asked for `a.b`, `find_spec` raises an error if there is no `a`.
+    let ask = "import sys, importlib.util as it; name = sys.argv[1]; \
+        print(bool(it.find_spec(name.split('.')[0]) and it.find_spec(name)))";
     let found =
         run_tool(python().args(["-P", "-c", ask, package]).env_remove("PYTHONPATH"))?;
     let absent = format!("the Python package {package} is not installed");

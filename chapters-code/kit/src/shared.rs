@@ -41,10 +41,7 @@ impl<T> Clone for Shared<T> {
 impl<T: Shareable> Shared<T> {
     /// In a memfd. The case is skipped if there is none.
     pub fn create() -> Result<Self> {
-        let file =
-            memory_file().map_err(|why| unavailable(format!("no memfd: {why}")))?;
-        file.set_len(size_of::<T>() as u64)?;
-        Ok(Self(Inherited::new(file)?, PhantomData))
+        Ok(Self(Inherited::new(memory_file(size_of::<T>())?)?, PhantomData))
     }
 
     /// In a memfd, or else in POSIX shared memory. The case must say so, by declaring
@@ -72,14 +69,21 @@ impl<T: Shareable> Shared<T> {
     }
 }
 
+/// A memfd of this many zeros. The case is skipped if there is none.
+pub fn memory_file(bytes: usize) -> Result<File> {
+    let file = memfd().map_err(|why| unavailable(format!("no memfd: {why}")))?;
+    file.set_len(bytes as u64)?;
+    Ok(file)
+}
+
 #[cfg(target_os = "linux")]
-fn memory_file() -> nix::Result<File> {
+fn memfd() -> nix::Result<File> {
     use nix::sys::memfd::{MFdFlags, memfd_create};
     memfd_create("shared", MFdFlags::empty()).map(File::from)
 }
 
 #[cfg(not(target_os = "linux"))]
-fn memory_file() -> nix::Result<File> {
+fn memfd() -> nix::Result<File> {
     Err(nix::Error::ENOTSUP)
 }
 

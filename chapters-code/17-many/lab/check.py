@@ -1,0 +1,117 @@
+"""Lab 17's check: real servers, each awkward in its own way."""
+
+import random
+import select
+import socket
+import struct
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Thread
+from typing import Any
+
+from checking import Wrong, expect, expect_error, run
+
+HEADER = struct.Struct("<II")
+DEPTH, CALLS = random.randint(4, 9), 30
+PATIENCE = 5  # seconds in which the client does nothing at all
+
+
+def exactly(client: socket.socket, length: int) -> bytes:
+    got = bytearray()
+    while len(got) < length:
+        if not (more := client.recv(length - len(got))):
+            raise EOFError
+        got += more
+    return bytes(got)
+
+
+def next_reply(client: socket.socket) -> bytes:
+    """Reads a request. Its reply is the same bytes, backwards."""
+    _, length = HEADER.unpack(header := exactly(client, HEADER.size))
+    return header + exactly(client, length)[::-1]
+
+
+def against(
+    attempt: Any, serve: Callable[[socket.socket], None], size: int, stalled: str
+) -> None:
+    """A server with a complaint hangs up, so the client cannot wait for ever."""
+    requests = [random.randbytes(random.randint(size // 2, size)) for _ in range(CALLS)]
+    (ours, theirs), complaints = socket.socketpair(), []
+    theirs.settimeout(PATIENCE)
+
+    def attend() -> None:
+        with theirs, suppress(EOFError, ConnectionError):
+            try:
+                serve(theirs)
+            except TimeoutError:
+                complaints.append(stalled)
+            except Wrong as wrong:
+                complaints.append(str(wrong))
+
+    Thread(target=attend, daemon=True).start()
+    with ours:
+        try:
+            replies = attempt.call_all(ours, requests, DEPTH)
+        finally:
+            if complaints:
+                raise Wrong(complaints[0])
+    lesson = "Use each reply's number, and wait until all its bytes have come."
+    expect(replies == [it[::-1] for it in requests], f"The replies are wrong. {lesson}")
+
+
+def hoard(client: socket.socket, answer: Callable[[list[bytes]], object]) -> None:
+    """Answers one call at a time, and only when the window is full."""
+    waiting: list[bytes] = []
+    for left in range(CALLS, 0, -1):
+        while len(waiting) < min(DEPTH, left):
+            waiting.append(next_reply(client))
+        too_many = select.select([client], [], [], 0.005)[0]
+        expect(not too_many, f"More than {DEPTH} calls were in flight.")
+        answer(waiting)
+
+
+IDLE = f"Fewer than {DEPTH} calls were in flight. Send another after every reply."
+
+
+def window(attempt: Any) -> None:
+    """it keeps exactly `depth` calls in flight"""
+    against(attempt, lambda c: hoard(c, lambda it: c.sendall(it.pop(0))), 20, IDLE)
+
+
+def jumbled(attempt: Any) -> None:
+    """replies come in any order, a byte at a time"""
+
+    def serve(client: socket.socket) -> None:
+        def dribble(waiting: list[bytes]) -> None:
+            for byte in waiting.pop(random.randrange(len(waiting))):
+                select.select([], [], [], 0.0002)
+                client.sendall(bytes([byte]))
+
+        hoard(client, dribble)
+
+    against(attempt, serve, 20, IDLE)
+
+
+def large(attempt: Any) -> None:
+    """large messages, to a server that writes each reply before it reads again"""
+
+    def serve(client: socket.socket) -> None:
+        for _ in range(CALLS):
+            client.sendall(next_reply(client))
+
+    deadlock = "Deadlock: both ends are waiting. Go on reading while you write."
+    against(attempt, serve, 1_000_000, deadlock)
+
+
+def hung_up(attempt: Any) -> None:
+    """the server hangs up in the middle of a reply"""
+
+    def serve(client: socket.socket) -> None:
+        first, *_ = [next_reply(client) for _ in range(DEPTH)]
+        client.sendall(first[:-1])
+
+    lesson = "It should raise EOFError when `recv` returns nothing."
+    expect_error(EOFError, lambda: against(attempt, serve, 20, IDLE), lesson)
+
+
+run(window, jumbled, large, hung_up)
