@@ -91,8 +91,8 @@ def depth_models(r: Report, rates: dict[str, dict[int, Measure]]) -> None:
         "A straight line gives the batched rate within 20%, at every depth in between.",
         [*fits["Batched"].values()] or too_few,
         within=0.2,
-        otherwise="A wake-up costs more after a longer sleep, or the machine changed "
-        "speed between launches.",
+        otherwise="A byte does not have one price, as chapter 11 found, or the machine "
+        "changed speed between launches.",
     )
     r.claim(
         "past_the_knee",
@@ -127,7 +127,7 @@ def servers(r: Report) -> None:
         "CPU time a call": "{}.cpu",
         "switches a call": "{}.switches",
         "memory a client": "{}.memory",
-        "p50 latency": "{}.latency_p50",
+        "mean latency": "{}.latency_mean",
     }
     r.table("servers", f"Each server with {most:,} clients.", rows, columns)
     r.claim(
