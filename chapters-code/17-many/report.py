@@ -76,12 +76,13 @@ def depth_models(r: Report, rates: dict[str, dict[int, Measure]]) -> None:
         }
     caption = "One Unix socket. Each line is fitted to its two ends alone."
     r.lines("depths", caption, DEPTH, RATE, curves)
+    too_few = Measure("model", missing="it needs at least three depths")
+    fits = {label: it or {low: too_few} for label, it in fits.items()}
     r.sweep_table("fits", "Predicted rate over measured rate.", DEPTH, fits)
-    too_few = [Measure("model", missing="it needs at least three depths")]
     r.claim(
         "pipelined_model",
         "The two bounds give the pipelined rate within 20%, at every depth in between.",
-        [*fits["Pipelined"].values()] or too_few,
+        [*fits["Pipelined"].values()],
         within=0.2,
         otherwise="Near the knee the round trip is not constant: it shrinks if the two "
         "stop going to sleep, and grows if calls begin to queue.",
@@ -89,7 +90,7 @@ def depth_models(r: Report, rates: dict[str, dict[int, Measure]]) -> None:
     r.claim(
         "batched_model",
         "A straight line gives the batched rate within 20%, at every depth in between.",
-        [*fits["Batched"].values()] or too_few,
+        [*fits["Batched"].values()],
         within=0.2,
         otherwise="A byte does not have one price, as chapter 11 found, or the machine "
         "changed speed between launches.",
@@ -129,7 +130,7 @@ def servers(r: Report) -> None:
         "memory a client": "{}.memory",
         "mean latency": "{}.latency_mean",
     }
-    r.table("servers", f"Each server with {most:,} clients.", rows, columns)
+    r.table("servers", f"Each server, with the most clients ({most:,}).", rows, columns)
     r.claim(
         "threads_cost_more",
         "With the most clients, a call costs threads over 1.2 times epoll's CPU time.",
@@ -144,13 +145,20 @@ def servers(r: Report) -> None:
         "server busy": "{}.busy",
         "clients busy": "{}.clients_busy",
     }
-    r.table("busy", f"Who is the bottleneck, with {most:,} clients?", rows, columns)
+    rows = {
+        "Threads, lean clients": f"threads.{most}",
+        "epoll, lean clients": f"epoll.{most}",
+        "Threads, slow clients": "chores.threads",
+        "epoll, slow clients": "chores.epoll",
+    }
+    r.table("busy", "Two servers, under two load generators.", rows, columns)
     r.claim(
-        "generator_is_full",
-        "Against epoll, the process that plays the clients is over 90% busy.",
-        r[f"epoll.{most}.clients_busy"],
-        above=0.9,
-        otherwise="The server's CPU is the slower one, or was shared with something.",
+        "generator_hides",
+        "Under the slow generator, the two servers' rates agree within 20%.",
+        r["chores.threads.rate"] / r["chores.epoll.rate"],
+        within=0.2,
+        otherwise="A server is slower still, or waking its threads costs the clients a "
+        "great deal.",
     )
 
 
@@ -164,7 +172,7 @@ def herd(r: Report) -> None:
     r.claim(
         "herd",
         "With plain epoll, a connection wakes over three quarters of the workers.",
-        r["herd.plain.switches"] / r.settings["workers"],
+        r.value("woken_fraction", r["herd.plain.switches"] / r.settings["workers"]),
         above=0.75,
         otherwise="The next connection came before the workers were all asleep again.",
     )
@@ -180,6 +188,8 @@ def fan_out(r: Report) -> None:
     r.sweep_table("fan_out", caption, along, columns)
     few, many = r.settings["readers"][0], r.settings["readers"][-1]
     growth = costs["Sockets"][many] / costs["Sockets"][few]
+    if few == many:
+        growth = Measure("growth", missing="it needs two numbers of readers")
     r.claim(
         "sockets_are_linear",
         "With a socket each, the writer's cost for a reader stays the same within 50%.",

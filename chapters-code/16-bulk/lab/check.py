@@ -3,10 +3,11 @@
 import mmap
 import random
 import resource
+import select
 import socket
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from checking import expect, expect_error, run
@@ -14,7 +15,7 @@ from checking import expect, expect_error, run
 PAGES, COUNT = 256, random.randint(3, 5)
 SIZE = PAGES * mmap.PAGESIZE
 MESSAGES = [random.randbytes(SIZE) for _ in range(COUNT + 2)]
-PATIENCE = 20  # seconds
+PATIENCE = 10  # seconds
 
 
 class Pair:
@@ -63,6 +64,24 @@ def reused(attempt: Any) -> None:
     )
 
 
+def in_place(attempt: Any) -> None:
+    """both ends see one buffer, and the receiver hears of it only when it is filled"""
+    with connected(attempt) as pair:
+        lent = []
+
+        def fill(buffer: memoryview) -> None:
+            early = select.select([pair.theirs], [], [], 0)[0]
+            expect(not early, "The receiver was told before `fill` had finished.")
+            lent.append(buffer)
+
+        pair.receiver.release(pair.cross(0)[0])
+        pair.sender.send(fill)
+        message = pair.receiver.receive()[1]
+        with suppress(ValueError):  # a sender may take back the view that it lent
+            lent[0][:] = MESSAGES[1]
+            expect(message == MESSAGES[1], "One of the two ends works on a copy.")
+
+
 def held(attempt: Any) -> None:
     """a message that is held stays as it was, while others come and go"""
     with connected(attempt) as pair:
@@ -83,16 +102,33 @@ def full(attempt: Any) -> None:
         pair.finish(sending)
         late = pair.receiver.receive()[1]
         expect(late == MESSAGES[COUNT], "The message that had to wait is wrong.")
+        for number in numbers[2:] + numbers[:1]:  # several releases arrive together
+            pair.receiver.release(number)
+        for index in range(COUNT - 1):
+            pair.cross(index)
 
 
 def gone(attempt: Any) -> None:
-    """it does not wait for a receiver that has gone"""
+    """it does not wait for a receiver that has gone, with or without reading"""
+    lesson = "`send` should raise EOFError. At end of file, `recv` returns nothing."
     with connected(attempt) as pair:
         for index in range(COUNT):
             pair.cross(index)
         pair.theirs.shutdown(socket.SHUT_WR)
-        lesson = "`send` should raise EOFError. At end of file, `recv` returns nothing."
         expect_error(EOFError, lambda: pair.finish(pair.start(COUNT)), lesson)
+    with connected(attempt) as pair:
+        for index in range(COUNT):
+            pair.finish(pair.start(index))
+        pair.theirs.shutdown(socket.SHUT_WR)  # in case they hold a copy of it
+        pair.theirs.close()
+        try:
+            expect_error(EOFError, lambda: pair.finish(pair.start(COUNT)), lesson)
+        except ConnectionResetError:
+            expect(
+                False,
+                "A peer that leaves bytes unread gives ConnectionResetError. "
+                "Turn that into EOFError too.",
+            )
 
 
-run(reused, held, full, gone)
+run(reused, in_place, held, full, gone)

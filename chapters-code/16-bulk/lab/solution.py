@@ -5,6 +5,7 @@ import os
 import socket
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 
 
 def new_file(size: int) -> int:
@@ -25,9 +26,10 @@ def buffers_in(file: int, size: int, count: int) -> list[memoryview]:
 
 
 def next_number(connection: socket.socket) -> int:
-    if not (number := connection.recv(4, socket.MSG_WAITALL)):
-        raise EOFError("the other end has gone")
-    return int.from_bytes(number)
+    with suppress(ConnectionResetError):  # it went without reading all that we sent
+        if number := connection.recv(4, socket.MSG_WAITALL):
+            return int.from_bytes(number)
+    raise EOFError("the other end has gone")
 
 
 class Sender:

@@ -3,6 +3,7 @@
 This pair works, but makes a new file for every message. Change it so that:
 
 - the sender makes `count` buffers once, and both ends map them once;
+- `fill` and `receive` get the shared buffer itself, and nothing is copied;
 - a buffer is the receiver's from `receive` until `release`, in any order;
 - when the receiver holds them all, `send` waits before it calls `fill`;
 - a `send` that waits raises EOFError if the receiver has gone.

@@ -35,7 +35,8 @@ def against(
     attempt: Any, serve: Callable[[socket.socket], None], size: int, stalled: str
 ) -> None:
     """A server with a complaint hangs up, so the client cannot wait for ever."""
-    requests = [random.randbytes(random.randint(size // 2, size)) for _ in range(CALLS)]
+    requests = [random.randbytes(random.randint(1, size)) for _ in range(CALLS - 1)]
+    requests.append(b"")
     (ours, theirs), complaints = socket.socketpair(), []
     theirs.settimeout(PATIENCE)
 
@@ -92,6 +93,20 @@ def jumbled(attempt: Any) -> None:
     against(attempt, serve, 20, IDLE)
 
 
+def together(attempt: Any) -> None:
+    """several replies come in one write, and the last is empty"""
+
+    def serve(client: socket.socket) -> None:
+        for left in range(CALLS, 0, -DEPTH):
+            client.sendall(
+                b"".join(next_reply(client) for _ in range(min(DEPTH, left)))
+            )
+        client.recv(1)  # stays until the client has finished
+
+    stalled = "Your client stalled. One `recv` can bring several whole replies."
+    against(attempt, serve, 20, stalled)
+
+
 def large(attempt: Any) -> None:
     """large messages, to a server that writes each reply before it reads again"""
 
@@ -104,7 +119,7 @@ def large(attempt: Any) -> None:
 
 
 def hung_up(attempt: Any) -> None:
-    """the server hangs up in the middle of a reply"""
+    """the server hangs up in the middle of a reply, or of a request"""
 
     def serve(client: socket.socket) -> None:
         first, *_ = [next_reply(client) for _ in range(DEPTH)]
@@ -113,5 +128,17 @@ def hung_up(attempt: Any) -> None:
     lesson = "It should raise EOFError when `recv` returns nothing."
     expect_error(EOFError, lambda: against(attempt, serve, 20, IDLE), lesson)
 
+    def walk_out(client: socket.socket) -> None:
+        client.recv(1)
 
-run(window, jumbled, large, hung_up)
+    try:
+        expect_error(EOFError, lambda: against(attempt, walk_out, 20, IDLE), lesson)
+    except ConnectionError:
+        expect(
+            False,
+            "A server that leaves bytes unread gives a ConnectionError. "
+            "Turn that into EOFError too.",
+        )
+
+
+run(window, jumbled, together, large, hung_up)

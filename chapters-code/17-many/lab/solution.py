@@ -18,6 +18,13 @@ def take_whole(arrived: bytearray, replies: dict[int, bytes]) -> None:
 
 
 def call_all(server: socket.socket, requests: list[bytes], depth: int) -> list[bytes]:
+    try:
+        return pipeline(server, requests, depth)
+    except ConnectionError as error:  # it left without reading all that we sent
+        raise EOFError("the server hung up") from error
+
+
+def pipeline(server: socket.socket, requests: list[bytes], depth: int) -> list[bytes]:
     server.setblocking(False)
     unsent, arrived, started = bytearray(), bytearray(), 0
     replies: dict[int, bytes] = {}

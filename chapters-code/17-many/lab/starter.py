@@ -8,7 +8,10 @@ time. Change it so that:
 - replies may come in any order and in any pieces, and are returned in request order;
 - it cannot deadlock, even if the messages are far larger than the socket's buffers and
   the server does not read while it is writing;
-- it raises EOFError if the server hangs up early.
+- it raises EOFError if the server hangs up early, however the socket reports that.
+
+You will need to read while you write: with a second thread, or with `select.select` and
+a socket that does not block.
 """
 
 import socket

@@ -20,9 +20,15 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-pub fn measure(launch: &Launch, design: &str, clients: usize) -> Result<Sample> {
+/// The clients spend `chores` on each reply, as a load generator that logs it might.
+pub fn measure(
+    launch: &Launch,
+    design: &str,
+    clients: usize,
+    chores: Duration,
+) -> Result<Sample> {
     allow_descriptors(clients + 20)?;
     let (path, listener) = listen(launch)?;
     let (id, peer) = start(launch, design, clients, listener)?;
@@ -30,11 +36,13 @@ pub fn measure(launch: &Launch, design: &str, clients: usize) -> Result<Sample> 
     let connections = (0..clients).map(|_| UnixStream::connect(&path));
     let connections = connections.collect::<Result<Vec<_>, _>>()?;
     let epoll = watch(&connections)?;
-    let calls = launch.settings.get("calls").max(5 * clients);
-    call_from_all(&connections, &epoll, clients.max(calls / 10))?;
+    // Enough for each client to make several, so that starting and stopping are small.
+    let each = if design == "asyncio" || !chores.is_zero() { 5 } else { 20 };
+    let calls = (launch.settings.get("calls") * each / 20).max(each * clients);
+    call_from_all(&connections, &epoll, clients.max(calls / 10), chores)?;
 
     let (before, meter, start) = (Accounts::of(id)?, Meter::start()?, Instant::now());
-    let latencies = call_from_all(&connections, &epoll, calls)?;
+    let latencies = call_from_all(&connections, &epoll, calls, chores)?;
     let elapsed = start.elapsed().as_nanos() as f64;
     let (ours, after) = (meter.stop()?, Accounts::of(id)?);
     drop(peer);
@@ -49,7 +57,12 @@ pub fn measure(launch: &Launch, design: &str, clients: usize) -> Result<Sample> 
 }
 
 /// Each connection has one call in flight, and makes another when it is answered.
-fn call_from_all(all: &[UnixStream], epoll: &Epoll, calls: usize) -> Result<Timings> {
+fn call_from_all(
+    all: &[UnixStream],
+    epoll: &Epoll,
+    calls: usize,
+    chores: Duration,
+) -> Result<Timings> {
     let mut numbers = 0..calls;
     let mut send = |mut connection: &UnixStream| -> Result<_> {
         let Some(number) = numbers.next() else { return Ok(None) };
@@ -64,7 +77,9 @@ fn call_from_all(all: &[UnixStream], epoll: &Epoll, calls: usize) -> Result<Timi
         for index in epoll_wait(epoll, &mut events)? {
             (&all[index]).read_exact(&mut reply).context("waiting for the server")?;
             let (number, start) = in_flight[index].context("a reply to no request")?;
-            latencies.record(start.elapsed());
+            let latency = start.elapsed();
+            latencies.record(latency);
+            while !chores.is_zero() && start.elapsed() < latency + chores {}
             call::check(&reply, number)?;
             in_flight[index] = send(&all[index])?;
         }

@@ -69,7 +69,8 @@ fn servers(settings: &Settings) -> Vec<Case> {
         ("one call in flight for each client; sleeps", Vec::new());
     for clients in settings.list("clients") {
         for design in ["threads", "epoll", "io_uring", "asyncio"] {
-            let measure = move |it: &_| crowd::measure(it, design, clients);
+            let measure =
+                move |it: &_| crowd::measure(it, design, clients, Duration::ZERO);
             cases.push(Case::new(
                 format!("{design}.{clients}"),
                 method,
@@ -77,6 +78,12 @@ fn servers(settings: &Settings) -> Vec<Case> {
                 measure,
             ));
         }
+    }
+    let most = settings.list("clients").into_iter().max().unwrap_or(1);
+    for design in ["threads", "epoll"] {
+        let chores = Duration::from_micros(30);
+        let measure = move |it: &_| crowd::measure(it, design, most, chores);
+        cases.push(Case::new(format!("chores.{design}"), method, CrossCpu, measure));
     }
     for (name, exclusive) in [("herd.plain", false), ("herd.exclusive", true)] {
         let measure = move |it: &_| crowd::count_wake_ups(it, exclusive);
@@ -153,7 +160,12 @@ mod crowd {
         Err(harness::unavailable("it needs Linux"))
     }
 
-    pub fn measure(_: &Launch, _: &str, _: usize) -> Result<Sample> {
+    pub fn measure(
+        _: &Launch,
+        _: &str,
+        _: usize,
+        _: std::time::Duration,
+    ) -> Result<Sample> {
         absent()
     }
 

@@ -4,6 +4,7 @@ import importlib.util
 import os
 import sys
 import textwrap
+import threading
 import traceback
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -56,7 +57,9 @@ def run(*steps: Step) -> None:
         if isinstance(error, NotImplementedError):
             _fail(f"You have yet to write {where}.")
         _fail(f"Your code stopped with {error!r} in {where}: {yours[-1].line}")
-    print("Every step passed.")
+    print("Every step passed.", flush=True)
+    if threading.active_count() > 1:
+        os._exit(0)  # without waiting for a thread that has nothing left to do
 
 
 def _fail(words: str) -> NoReturn:

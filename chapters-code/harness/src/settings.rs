@@ -62,12 +62,17 @@ impl Declared {
         };
         let in_bytes = self.unit.as_deref() == Some("bytes");
         let number = |word: &str| {
-            let (parsed, kind) = match in_bytes {
-                true => (Some(size::parse(word)?), "whole number of bytes"),
-                false => (word.trim().replace('_', "").parse().ok(), "whole number"),
+            let parsed = match in_bytes {
+                true => Some(size::parse(word)?),
+                false => word.trim().replace('_', "").parse().ok(),
             };
             parsed.filter(|n| (low..=high).contains(n)).with_context(|| {
-                format!("{word:?} is not a {kind} from {low} to {high}")
+                let most = match in_bytes && high % (1 << 20) == 0 {
+                    true => format!("{} MiB", high >> 20),
+                    false => high.to_string(),
+                };
+                let kind = if in_bytes { "size" } else { "whole number" };
+                format!("{word:?} is not a {kind} from {low} to {most}")
             })
         };
         if let Value::One(_) = self.default {
@@ -219,7 +224,7 @@ mod tests {
             ("sizes=1,000", "ambiguous"),
             ("sizes=1,65", "from 1 to 64"),
             ("trips=1kB", "not a whole number"),
-            ("bulk=257MiB", "bytes from 1 to 268435456"),
+            ("bulk=257MiB", "from 1 to 256 MiB"),
             ("bulk=1,5MB", "ambiguous"),
             ("bulk=1MB,1,024KiB", "ambiguous"),
         ] {

@@ -14,15 +14,21 @@ pub struct Accounts {
 }
 
 impl Accounts {
+    /// Waits for the process to go idle, since a running thread's accounts lag behind.
     pub fn of(process: u32) -> Result<Self> {
-        let cpu = ClockId::pid_cpu_clock_id(Pid::from_raw(process as i32))?.now()?;
         let (mut switches, mut resident) = (0.0, 0.0);
         for thread in read_dir(format!("/proc/{process}/task"))? {
-            let status = read_to_string(thread?.path().join("status"))?;
+            let path = thread?.path().join("status");
+            let mut status = read_to_string(&path)?;
+            while status.contains("(running)") {
+                std::thread::yield_now();
+                status = read_to_string(&path)?;
+            }
             switches += field(&status, "voluntary_ctxt_switches:")?;
             switches += field(&status, "nonvoluntary_ctxt_switches:")?;
             resident = 1024.0 * field(&status, "VmRSS:")?; // the same for every thread
         }
+        let cpu = ClockId::pid_cpu_clock_id(Pid::from_raw(process as i32))?.now()?;
         Ok(Self { cpu_ns: Duration::from(cpu).as_nanos() as f64, switches, resident })
     }
 }

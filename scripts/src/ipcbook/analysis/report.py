@@ -129,6 +129,7 @@ class Report:
                 row, column = (label, where) if across else (where, label)
                 grid.setdefault(row, {})[column] = measure
         self.table(name, caption, grid)
+        self.tables[name]["corner"] = "" if across else along.label
 
     def figure(self, name: str, caption: str, chart: Chart) -> None:
         self.figures[name] = caption, chart

@@ -72,10 +72,11 @@ def lay_out(
             first, *rest = filled or [[Cell("")] * (1 + len(row["cells"]))]
             groups.append([[title, *first], *([Cell(""), *it] for it in rest)])
 
+    corner, columns = table.get("corner", ""), table["columns"]
     if len(sources) == 1:
-        head = ["", *table["columns"]]
+        head = [corner, *columns]
     else:
-        head = [*table["columns"], *sources] if across else ["", "", *table["columns"]]
+        head = [*columns, *sources] if across else [corner, "", *columns]
     notes = [f"Every row: {common}."] if common else []
     for label, summary in editions.items():
         if state := summary.get("tables", {}).get(name, {}).get("state"):
