@@ -7,6 +7,7 @@ import pytest
 
 from ipcbook.analysis import summaries
 from ipcbook.analysis.report import NOT_IN_RUN
+from ipcbook.measuring import store
 from ipcbook.pages import overview, readme, replication
 from ipcbook.pages.directives import Page
 from ipcbook.pages.preprocessor import expand
@@ -68,6 +69,15 @@ def test_the_report_names_only_what_was_measured(chapter):
     text = source_of(chapter).replace("$", "")
     assert NOT_IN_RUN not in expand(text, Page(chapter.folder.name, "reference"))
     assert (summary["size"], summary["code"]["modified"]) == ("default", False)
+
+
+@each_chapter
+def test_the_report_of_a_partial_run_passes_over_the_rest(chapter):
+    result = store.load(chapter, "reference")
+    first, *_, last = result["cases"].items()
+    for name, case in (first, last):
+        report = summaries.evaluate(chapter, result | {"cases": {name: case}})
+        assert "untestable" in {it["verdict"] for it in report.claims.values()}
 
 
 @each_chapter

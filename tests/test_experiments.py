@@ -112,7 +112,8 @@ def test_a_client_hears_of_its_servers_death(name, lost):
     [("pipes", "size"), ("sockets", "size.unix"), ("ring", "size"), ("bulk", "size")],
 )
 def test_a_size_takes_a_unit_and_has_its_place_in_the_table(slug, only, edition):
-    found = api.measure(slug, only=only, sizes="6.2MB", launches=1, edition=edition)
+    found = api.measure(slug, only=only, sizes="6.2MB", launches=1)
+    store.save(chapters.find(slug), edition, found.result)
     assert found.result["settings"]["sizes"] == [6_200_000]
     assert "6.2 MB" in succeed("show", slug, "--edition", edition)
 

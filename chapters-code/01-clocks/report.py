@@ -59,7 +59,8 @@ def survey(r: Report) -> None:
 
 
 def each_or_batch(r: Report) -> None:
-    batch, each = r.sweep("length.{}.batch"), r.sweep("length.{}.each_mean")
+    batch = {it: r[f"length.{it}.batch"] for it in r.settings["passes"]}
+    each = {it: r[f"length.{it}.each_mean"] for it in r.settings["passes"]}
     model = {passes: time + r["empty.time_mean"] for passes, time in batch.items()}
     r.figure(
         "lengths",

@@ -187,7 +187,7 @@ def fan_out(r: Report) -> None:
     caption = "A message of 1 KiB to every reader. The readers share one CPU."
     r.sweep_table("fan_out", caption, along, columns)
     few, many = r.settings["readers"][0], r.settings["readers"][-1]
-    growth = costs["Sockets"][many] / costs["Sockets"][few]
+    growth = r[f"fan.sockets.{many}.cpu"] / r[f"fan.sockets.{few}.cpu"]
     if few == many:
         growth = Measure("growth", missing="it needs two numbers of readers")
     r.claim(
@@ -200,7 +200,9 @@ def fan_out(r: Report) -> None:
     r.claim(
         "ring_writes_once",
         "With the most readers, the ring costs the writer under a fifth as much.",
-        r.value("ring_fraction", costs["Ring"][many] / costs["Sockets"][many]),
+        r.value(
+            "ring_fraction", r[f"fan.ring.{many}.cpu"] / r[f"fan.sockets.{many}.cpu"]
+        ),
         below=0.2,
         otherwise="There are few readers, or the writer's naps are dear.",
     )
