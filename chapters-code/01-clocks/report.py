@@ -59,8 +59,7 @@ def survey(r: Report) -> None:
 
 
 def each_or_batch(r: Report) -> None:
-    batch = {it: r[f"length.{it}.batch"] for it in r.settings["passes"]}
-    each = {it: r[f"length.{it}.each_mean"] for it in r.settings["passes"]}
+    batch, each = r.sweep("length.{}.batch"), r.sweep("length.{}.each_mean")
     model = {passes: time + r["empty.time_mean"] for passes, time in batch.items()}
     r.figure(
         "lengths",
@@ -71,8 +70,9 @@ def each_or_batch(r: Report) -> None:
             {"batch": batch, "each call timed": each, "model": model},
         ),
     )
-    r.value("shortest_ratio", each[min(each)] / batch[min(each)])
-    r.value("longest_ratio", each[max(each)] / batch[max(each)])
+    for name, end in ("shortest", min), ("longest", max):
+        case = f"length.{end(each, default=1)}"
+        r.value(f"{name}_ratio", r[f"{case}.each_mean"] / r[f"{case}.batch"])
     r.claim(
         "short_events",
         "Timing each call more than doubles the apparent cost of the shortest work.",

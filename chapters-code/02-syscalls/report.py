@@ -77,7 +77,7 @@ def counts(r: Report) -> None:
 
 
 def batches(r: Report) -> None:
-    measured = {it: r[f"batch.{it}.message"] for it in r.settings["batches"]}
+    measured = r.sweep("batch.{}.message") or {1: r["batch.1.message"]}
     fewest, most = min(measured), max(measured)
     # Two points fix fixed / n + each. The rest of the sweep tests it.
     saved = measured[fewest] - measured[most]
