@@ -17,6 +17,9 @@ async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> N
 
 
 async def main() -> None:
+    # asyncio allocates 256 KiB for every read. Until glibc has seen a larger block
+    # freed, as it has in most real programs, it maps and unmaps fresh pages for each.
+    bytes(2**20)
     listener = socket.socket(fileno=0)
     server = await asyncio.start_unix_server(serve, sock=listener, backlog=1024)
     print(end="!", flush=True)
