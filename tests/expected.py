@@ -87,15 +87,20 @@ COUNTS = {
         "slow.ring.block.lost": 0,
         "fan.ring.16.lost": 0,
     },
+    "profile": {f"counts.{it}.difference": 0 for it in ("pipeline", "pool", "redis")},
 }
 # For each thing that a machine may lack: the cases that it excuses, and their reason.
 BROKEN = " (is not installed|does not work here: .*)"
 SKIPS = {
-    "strace": (r"clocks:traced\..*|syscalls:strace\..*", "strace" + BROKEN),
+    "strace": (
+        r"clocks:traced\..*|syscalls:strace\..*|profile:(counts\..*|overhead\.strace)",
+        "strace" + BROKEN,
+    ),
     "perf": (r"syscalls:perf\..*|pipes:perf", f"perf{BROKEN}|it needs perf, and .*"),
     "objdump": (r"ring:disassembly|backtest:loops\.code", "objdump" + BROKEN),
     "unshare": ("shm-locks:no_room", "unshare" + BROKEN),
-    "redis-server": ("many:redis", "redis-server" + BROKEN),
+    "redis-server": (".*[:.]redis", "redis-server" + BROKEN),
+    "pgbench": ("profile:postgres", "(pgbench|postgres|initdb)" + BROKEN),
     "ptrace": (r"syscalls:ptrace\..*|ring:traced", "ptrace is refused: .*"),
     "io_uring": (r"(wakeups|many):io_uring\..*", "io_uring is refused here: .*"),
     "2 CPUs": (".*", "it needs two CPUs and only one is usable"),
@@ -105,7 +110,7 @@ SKIPS = {
     "pinning": (".*", "this system does not allow pinning to a CPU: .*"),
     "memfd": (".*", "(.* )?no memfd: .*"),
     "/dev/shm": (
-        r"shm-locks:.*|wakeups:named_semaphore\..*|field:.*py_queue"
+        r"shm-locks:.*|wakeups:named_semaphore\..*|field:.*(py_queue|pool.*)"
         r"|bulk:(.*file.*|python\.(queue|fresh|reused))",
         r"(it needs \d+ MiB free in )?/dev/shm( cannot hold .*| has no room .*)?"
         "|named_semaphore is refused here: .*",
@@ -121,6 +126,7 @@ SKIPS = {
         r"the kernel gave it few huge pages, or none|\w+ is refused here: .*",
     ),
     "peers": ("field:.*(tachyon|iceoryx2|zeromq|grpc).*", "it needs --set peers=all"),
+    "audit": ("field:audit", "it needs --set audit=yes"),
 }
 CALLS = {"io_uring": "syscall(425, 2, bytes(120))", "ptrace": "ptrace(0, 0, 0, 0)"}
 
@@ -135,7 +141,7 @@ def lacking(chapter):
     lacks |= {f"{it} CPUs" for it in (2, 3, 13) if len(machine.usable_cpus()) < it}
     return (
         lacks
-        | {"large buffers", "page tricks", "peers"}
+        | {"large buffers", "page tricks", "peers", "audit"}
         | ({"2 busy CPUs"} if "2 CPUs" in lacks else set())
     )
 

@@ -6,8 +6,11 @@ import random
 
 import pytest
 
-from field_model.choice import Option, advise
-from field_model.forecast import NEEDS, Workload, forecast, workers_needed
+from field_model import drawing
+from field_model.audit import DRAWN
+from field_model.choice import Option, advise, overrule
+from field_model.forecast import NEEDS, SIZES, Workload, forecast, workers_needed
+from ipcbook.advisor import verifying
 from ipcbook.analysis import parsing
 from ipcbook.workspace.project import Problem
 from support import add_edition, refusal, succeed
@@ -53,6 +56,9 @@ def test_units_are_read_as_people_type_them():
         ("work", "25", "give a unit"),
         ("work", "-1ms", "not a positive amount"),
         ("p99", "1.2.3ms", "not an amount"),
+        ("reply", "4K", "4KB or 4KiB"),
+        ("clients", "0", "outside the range"),
+        ("depth", "2.5", "whole number"),
     ],
 )
 def test_a_doubtful_amount_is_refused_with_its_cause(flag, text, cause):
@@ -122,7 +128,7 @@ FIELD = {
         (10, 1_000, 5_000, "ring", "a whole CPU"),
         (200_000, 1_000, None, "ring", "a whole CPU"),
         (10, 0, 100, "call", "Stay in process"),
-        (10, 20, None, "unix", "give a target"),
+        (10, 20, None, "ring", '"Ring" needs no CPU set aside'),
         (2e6, 20, None, "call", "Stay in process"),
         (2e7, 0, None, "call", "no boundary here can keep up"),
         (40, 25e6, 30e6, "call", "impossible for one worker"),
@@ -135,14 +141,14 @@ def test_the_simplest_option_that_will_do_is_chosen(rate, work, p99, choice, wor
     assert advice.ranked[0].name == choice and words in advice.reason
 
 
-def advice_for(load, p99=None):
+def advice_for(load, p99=None, **more):
     values = {
         f"{name}.{key}": {"value": it}
         for name, (_, measured) in FIELD.items()
         for key, it in measured.items()
     }
     options = {name: option for name, (option, _) in FIELD.items()}
-    return advise({"values": values, "missing": {}}, options, load, p99)
+    return advise({"values": values, "missing": {}}, options, load, p99, **more)
 
 
 def test_an_option_that_took_no_time_is_left_out(monkeypatch):
@@ -174,12 +180,129 @@ def test_the_command_names_its_edition_and_keeps_to_the_client(clone):
         assert option["p50_ns"] > 25e6 and option["utilisation"] > 0.25
 
 
+def test_depth_overlaps_the_crossing_and_workers_share_the_work():
+    measured = costing(10_000) | {f"{it}.stream": 1e6 for it in SIZES}
+
+    def at(rate, work=0, **more):
+        return forecast(measured, Workload(64, rate, work, steady=True, **more))
+
+    assert at(200_000).p50 == math.inf
+    assert at(200_000, depth=8) == at(200_000, clients=4, depth=2)
+    assert at(200_000, depth=8).utilisation == pytest.approx(0.4)  # two messages a call
+    assert at(600_000, depth=64).p50 == math.inf
+    assert at(100, 1e6, one_way=True).p50 == pytest.approx(1e6 + 5_000)
+    assert at(3_000, 1e6, workers=4).p50 == math.inf  # only one call is in flight
+    assert at(3_000, 1e6, workers=4, depth=4).p50 == pytest.approx(1e6 + 10_000)
+
+
+def test_whoever_receives_a_message_pays_for_its_size():
+    quick = costing(1_000)
+    slow = quick | {it: 9_000 for it in NEEDS if it.startswith("4096.")}
+
+    def median(client, server, **sizes):
+        load = Workload(**{"payload": 32, "rate": 1, "work": 0} | sizes)
+        return forecast(client, load, server=server).p50
+
+    assert median(quick, slow, payload=4096) == median(slow, quick, reply=4096) == 9_000
+    assert median(slow, quick, payload=4096) == median(quick, slow, reply=4096) == 1_000
+
+
+def test_a_measurement_overrules_the_model():
+    load = Workload(64, 10, 0)
+    predicted = advice_for(load, 15_000)
+    assert predicted.ranked[0].name == "nap"
+    runs = {"nap": (40_000, None), "unix": (9_000, 12_000), "ring": (30_000, None)}
+    advice = overrule(predicted, runs, load, 15_000, False)
+    assert advice.ranked[0].name == "unix" and "measured at 9 µs" in advice.reason
+    assert [it.name for it in advice.ranked if not it.meets] == ["ring", "nap"]
+
+
+def test_whatever_takes_the_lead_is_verified_too(monkeypatch):
+    load, runs = Workload(64, 10, 0), {"nap": 9e4, "unix": 8e4, "ring": 7e4, "call": 9}
+    monkeypatch.setattr(verifying, "FEWEST", 1)
+    monkeypatch.setattr(
+        verifying.Verifier,
+        "_run",
+        lambda _, it: {"measured_p50_ns": runs[it.name], "measured_p99_ns": None},
+    )
+    predicted, verifier = advice_for(load), verifying.Verifier(None, "", load, False, 0)
+    advice = verifier.settle(
+        predicted, lambda it: overrule(predicted, it, load, None, False)
+    )
+    assert [*verifier.found] == ["ring", "nap", "unix"]
+    assert advice.ranked[0].name == "ring" and "overrules" not in advice.reason
+
+    runs["ring"], verifier = 9e4, verifying.Verifier(None, "", load, False, 0)
+    advice = verifier.settle(
+        predicted, lambda it: overrule(predicted, it, load, None, False)
+    )
+    assert advice.ranked[0].name == "unix" and "overrules" in advice.reason
+
+
+def test_a_choice_past_the_largest_size_measured_says_so():
+    assert "extrapolated" not in advice_for(Workload(1.2e6, 1, 1e6)).reason
+    assert "extrapolated from 1.2 MB" in advice_for(Workload(2e6, 1, 1e6)).reason
+    assert "extrapolated" in advice_for(Workload(64, 1, 1e6, reply=2e6)).reason
+
+
+def advised(*words):
+    return json.loads(succeed("advise", *words, "--json", "--edition=reference"))
+
+
+def test_among_and_the_languages_narrow_the_field():
+    words = ["--payload=32MiB", "--rate=2/s", "--client=python"]
+    options = advised(*words, "--among= Unix,py_pool")["options"]
+    assert {it["name"] for it in options} == {"py_unix", "py_pool"}
+    assert not any(it["extrapolated"] for it in options)
+    mixed = {
+        it["name"] for it in advised(*words, "--server=rust", "--depth=2")["options"]
+    }
+    assert "py_batched" in mixed and "py_pipe" not in mixed
+    assert "choose from" in refusal("advise", *words, "--among=tcp")
+    assert "several calls" in refusal("advise", *words, "--among=batched")
+    assert "no replies" in refusal("advise", *words, "--one-way", "--reply=1kB")
+
+
+def test_a_profile_gives_the_workload_and_flags_override_it(tmp_path):
+    workload = {
+        "payload_bytes": 900,
+        "rate_per_s": 50.0,
+        "clients": 3,
+        "server": "python",
+    }
+    text = json.dumps({"format": 1, "workload": workload})
+    (path := tmp_path / "a profile.json").write_text(text, "utf-16")
+    found = advised("--from", path, "--rate=7/s")["workload"]
+    assert found.items() >= (workload | {"rate_per_s": 7, "client": "native"}).items()
+    for damaged, cause in {
+        text[:-1]: "is not what",
+        "[]": "is not what",
+        text.replace("900", '"a lot"'): "not a number",
+        text.replace("900", "NaN"): "outside the range",
+        text.replace("python", "cobol"): "python or native",
+        text.replace('t": 1', 't": 2'): "newer edition",
+        '{"format": 1, "workload": null}': "no channel",
+    }.items():
+        path.write_text(damaged)
+        assert cause in refusal("advise", "--from", path)
+    assert "give --rate" in refusal("advise", "--payload=1kB")
+
+
+def test_the_audits_workloads_are_those_that_their_seed_draws():
+    assert json.loads(json.dumps(drawing.draw(DRAWN[0][0]["seed"]))) == DRAWN
+
+
 @pytest.mark.measures
-def test_verify_runs_the_workload():
-    words = ["advise", "--payload=5kB", "--rate=200/s", "--work=1ms", "--no-spin"]
-    advice = json.loads(succeed(*words, "--verify", "--json", "--edition=reference"))
-    verified = [it for it in advice["options"] if "measured_p50_ns" in it]
-    medians = [it["measured_p50_ns"] for it in verified]
-    # No call can take less than its work, which spins by the clock.
-    assert all(it >= 1e6 for it in medians)
-    assert len(medians) == 3 or "two CPUs" in advice["options"][0]["not_verified"]
+@pytest.mark.parametrize(
+    "more",
+    [
+        "--reply=200kB --depth=4 --workers=2 --server=python --among=batched",
+        "--one-way --client=python --server=rust --among=pool",
+    ],
+)
+def test_verify_runs_the_workload(more):
+    words = ["--payload=5kB", "--rate=200/s", "--work=1ms", "--verify", *more.split()]
+    (option,) = (advice := advised(*words))["options"]
+    if "two CPUs" not in option.get("not_verified", ""):
+        # No call can take less than its work, which spins by the clock.
+        assert option["measured_p50_ns"] >= 1e6 and "was measured" in advice["reason"]

@@ -89,7 +89,7 @@ def test_other_peoples_libraries_run_and_leave_nothing_behind(edition):
     before = segments()
     succeed("run", "field", *SMALL, "--set", "peers=all", "--edition", edition)
     cases = store.load(chapters.find("field"), edition)["cases"]
-    assert [it["skipped"] for it in cases.values() if "skipped" in it] == []
+    assert [name for name, it in cases.items() if "skipped" in it] == ["audit"]
     values = shown("field", edition)["values"]
     for library in ("tachyon_sleep", "iceoryx2_sleep", "zeromq"):
         assert values[f"failure.{library}.killed.noticed"]["value"] == 0

@@ -37,6 +37,7 @@ TRIED = {
     "cores": ["owned"],
     "bulk": ["pool", "python.arrow", "python.shmring_in_place"],
     "many": ["asyncio.1000", "grpc.unix"],
+    "profile": ["camera"],
 }
 
 

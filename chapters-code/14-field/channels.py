@@ -4,6 +4,7 @@ Each function plays either part. A server calls `ready` and serves for ever. A c
 returns its channel.
 """
 
+import io
 import json
 import os
 import socket
@@ -16,6 +17,7 @@ from typing import Any, NamedTuple, NoReturn, TextIO
 from bookkit import frames, launch
 from bookkit.frames import Bytes
 from messages import Server
+from pool import Buffers
 
 Ready = Callable[[], None]
 
@@ -29,6 +31,8 @@ class Place(NamedTuple):
     prefix: str
     conductor: str
     server_cpu: int | None
+    reply: int = 32
+    depth: int = 1
 
     @property
     def socket(self) -> str:
@@ -63,8 +67,8 @@ def attending(place: Place) -> Iterator[tuple[TextIO, Ready]]:
             say(error=repr(error))
 
 
-def serve(channel: Channel) -> NoReturn:
-    answer, (send, receive, _) = Server().answer, channel
+def serve(channel: Channel, place: Place) -> NoReturn:
+    answer, (send, receive, _) = Server(place.reply).answer, channel
     while True:
         if reply := answer(receive()):
             send(reply)
@@ -76,7 +80,7 @@ def one_call_at_a_time(call: Callable[[Any], Bytes]) -> Channel:
 
 
 def in_process(place: Place, ready: Ready) -> Channel:
-    return one_call_at_a_time(Server().answer)
+    return one_call_at_a_time(Server(place.reply).answer)
 
 
 def connections(place: Place, ready: Ready, count: int) -> list[socket.socket]:
@@ -95,7 +99,42 @@ def unix(place: Place, ready: Ready) -> Channel:
     channel = Channel(
         partial(frames.send, connection), frames.Receiver(connection).receive
     )
-    return serve(channel) if place.serves else channel
+    return serve(channel, place) if place.serves else channel
+
+
+def batched(place: Place, ready: Ready) -> Channel:
+    """Nothing is written until there is nothing left to read."""
+    (connection,) = connections(place, ready, 1)
+    output = connection.makefile("wb", 1 << 16)
+
+    class Flushing(socket.SocketIO):
+        def readinto(self, room: Any) -> int | None:
+            output.flush()
+            return connection.recv_into(room)
+
+    read = io.BufferedReader(Flushing(connection, "rb"), 1 << 16).read
+
+    def send(message: Bytes) -> None:
+        if len(message) < 1 << 15:
+            output.write(frames.LENGTH.pack(len(message)) + message)
+        else:
+            output.flush()
+            frames.send(connection, message)
+
+    channel = Channel(send, lambda: read(*frames.LENGTH.unpack(read(4))))
+    return serve(channel, place) if place.serves else channel
+
+
+def pool(place: Place, ready: Ready) -> Channel:
+    sockets = connections(place, ready, 2)
+    out, back = (
+        Buffers(
+            it, f"{place.prefix}-{replies:d}", place.reply if replies else place.largest
+        )
+        for it, replies in zip(sockets, (place.serves, not place.serves), strict=True)
+    )
+    channel = Channel(out.send, back.receive)
+    return serve(channel, place) if place.serves else channel
 
 
 def ring(place: Place, ready: Ready) -> Channel:
@@ -108,7 +147,7 @@ def ring(place: Place, ready: Ready) -> Channel:
     )
     receive = Consumer(back, portable=True).receive
     channel = Channel(partial(producer.send, 0), lambda: receive()[1])
-    return serve(channel) if place.serves else channel
+    return serve(channel, place) if place.serves else channel
 
 
 def multiprocessing_channel(transport: str, ends: Any) -> Channel:
@@ -121,7 +160,7 @@ def multiprocessing_channel(transport: str, ends: Any) -> Channel:
 def child(place: Place, ends: Any) -> None:
     with attending(place) as (_, ready):
         ready()
-        serve(multiprocessing_channel(place.transport, ends))
+        serve(multiprocessing_channel(place.transport, ends), place)
 
 
 def by_multiprocessing(place: Place, ready: Ready) -> Channel:
@@ -163,7 +202,10 @@ def http_with_json(place: Place, ready: Ready) -> Channel:
     def unpack(text: bytes) -> bytes:
         return b64decode(json.loads(text)["data"])
 
-    answer, record = Server().answer, Path(place.conductor).with_suffix(".port")
+    answer, record = (
+        Server(place.reply).answer,
+        Path(place.conductor).with_suffix(".port"),
+    )
     port = int(record.read_text()) if record.exists() else 0
 
     class Handler(BaseHTTPRequestHandler):
@@ -194,6 +236,8 @@ def http_with_json(place: Place, ready: Ready) -> Channel:
 OURS = {
     "call": in_process,
     "unix": unix,
+    "batched": batched,
+    "pool": pool,
     "ring": ring,
     "pipe": by_multiprocessing,
     "queue": by_multiprocessing,

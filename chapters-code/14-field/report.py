@@ -4,6 +4,7 @@ import math
 from functools import partial
 
 from field_model import OPTIONS
+from field_model.audit import audit, count_within
 from field_model.forecast import (
     GAPS_US,
     NEEDS,
@@ -14,8 +15,10 @@ from field_model.forecast import (
     forecast,
 )
 from ipcbook import Axis, Grid, Measure, Report, combine, largest, smallest
+from ipcbook.analysis.formatting import write
 
 SIZE_NAMES = dict(zip(("32 B", "4 KiB", "64 KiB", "1.2 MB"), SIZES, strict=True))
+CALLS_ONLY = ("py_grpc", "py_http")
 OVERVIEW = {
     "round trip": "{}.32.rtt",
     "p99": "{}.32.call_p99",
@@ -54,6 +57,8 @@ def report(r: Report) -> None:
     python(r)
     failures(r)
     trials(r)
+    large(r)
+    advice(r)
     beyond(r)
     for client, language in (("native", "Rust"), ("python", "Python")):
         for name, metric, caption in [
@@ -179,7 +184,7 @@ def failures(r: Report) -> None:
     cases = {
         it.label: f"failure.{it.failure}"
         for it in OPTIONS.values()
-        if it.waits == "sleeps"
+        if it.waits == "sleeps" and "batched" not in it.label
     }
     for case in cases.values():
         for it in ("killed.noticed", "paused.noticed", "restarted.resumed"):
@@ -254,6 +259,56 @@ def trials(r: Report) -> None:
         within=0.25,
         otherwise="The machine's speed changed between measuring an option and trying "
         "it, or is slow enough to put that workload near the knee.",
+    )
+
+
+def large(r: Report) -> None:
+    sizes = {
+        write(it, "bytes"): f"{{}}.{it}.call_p50" for it in r.settings.get("large", [])
+    }
+    sizes = {"1.2 MB": "{}.1200000.call_p50"} | sizes
+    shown = {
+        k: it for k, it in rows("python", "sleeps").items() if it not in CALLS_ONLY
+    }
+    r.table(
+        "large",
+        "The median call from Python to Python, with large requests.",
+        shown,
+        sizes,
+    )
+
+
+def advice(r: Report) -> None:
+    cases = audit(r)
+    columns = {
+        "predicted": "{}.predicted",
+        "measured": "{}.advised",
+        "ratio": "{}.fit",
+        "over the best": "{}.behind",
+    }
+    r.table(
+        "audit",
+        "The advised option's median latency, on drawn workloads.",
+        cases,
+        columns,
+    )
+    behind, fits = (
+        [r[f"{it}.{name}"] for it in cases.values()] for name in ("behind", "fit")
+    )
+    r.claim(
+        "advice_is_near_the_best",
+        "On at least 18 of the 20, the advised option is within 15% of the best.",
+        r.value("well_advised", count_within(0.15, behind)),
+        above=17.5,
+        otherwise="Options that are close change places as the machine drifts.",
+    )
+    r.claim(
+        "advice_is_foreseen",
+        "On at least 18 of the 20, its median is predicted within 25%.",
+        r.value("well_foreseen", count_within(0.25, fits)),
+        above=17.5,
+        otherwise="A short call's time is mostly wake-ups and cold caches, which vary "
+        "from one launch to the next by more than that.",
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from bookkit.frames import Bytes
 from channels import Channel, Place, Ready, one_call_at_a_time, serve
-from messages import CALL, HEADER, REPLY, Server
+from messages import CALL, HEADER, Server
 
 
 def zeromq(place: Place, ready: Ready) -> Channel:
@@ -20,7 +20,11 @@ def zeromq(place: Place, ready: Ready) -> Channel:
 
     def send_request(request: Bytes) -> None:
         # ZeroMQ reads a lent buffer later. Only a call leaves it alone until then.
-        lend = len(request) >= threshold and HEADER.unpack_from(request)[1] & 3 == CALL
+        lend = (
+            len(request) >= threshold
+            and place.depth == 1
+            and HEADER.unpack_from(request)[1] & 7 == CALL
+        )
         dealer.send(request, copy=not lend)
 
     def receive_request() -> Any:
@@ -32,7 +36,7 @@ def zeromq(place: Place, ready: Ready) -> Channel:
 
     if place.serves:
         ready()
-        serve(Channel(dealer.send, receive_request))
+        serve(Channel(dealer.send, receive_request), place)
     return Channel(send_request, dealer.recv)
 
 
@@ -46,8 +50,10 @@ def grpc_unary(place: Place, ready: Ready) -> Channel:
         ("grpc.optimization_target", "latency"),  # as in its ping-pong benchmarks
     ]
     if place.serves:
-        answer = Server().answer
-        method = grpc.unary_unary_rpc_method_handler(lambda request, _: answer(request))
+        answer = Server(place.reply).answer
+        method = grpc.unary_unary_rpc_method_handler(
+            lambda request, _: bytes(answer(request))
+        )
         server = grpc.server(ThreadPoolExecutor(1), options=options)
         server.add_registered_method_handlers("Field", {"Call": method})
         server.add_insecure_port(address)
@@ -73,13 +79,15 @@ def iceoryx(place: Place, ready: Ready) -> Channel:
         builder = node.service_builder(iox.ServiceName.new(name))
         builder = builder.publish_subscribe(iox.Slice[ctypes.c_uint8])
         builder = builder.max_publishers(1).max_subscribers(1).history_size(0)
-        depth = 8 if name == "up" else 1  # only requests come in streams
+        depth = max(
+            8 if name == "up" else 1, place.depth
+        )  # only requests come in streams
         builder = builder.subscriber_max_buffer_size(depth).enable_safe_overflow(False)
         return builder.open_or_create()
 
     out, back = ("down", "up") if place.serves else ("up", "down")
     subscriber = service(back).subscriber_builder().create()
-    longest = REPLY.size if place.serves else place.largest
+    longest = place.reply if place.serves else place.largest
     publisher = service(out).publisher_builder().initial_max_slice_len(longest).create()
     held = [node, None]  # a sample's memory is ours only while we keep the sample
     loans: list[tuple[Any, memoryview]] = []  # at most one, for our next message
@@ -109,7 +117,7 @@ def iceoryx(place: Place, ready: Ready) -> Channel:
 
     if place.serves:
         ready()
-        serve(Channel(send, receive))
+        serve(Channel(send, receive), place)
     return Channel(send, receive)
 
 

@@ -1,7 +1,7 @@
 """The chapter's model, which the report tests and `ipcbook advise` uses."""
 
-from .choice import advise
+from .choice import advise, overrule
 from .forecast import GAPS_US, Workload
-from .options import OPTIONS
+from .options import OPTIONS, unsuitable
 
-__all__ = ["GAPS_US", "OPTIONS", "Workload", "advise"]
+__all__ = ["GAPS_US", "OPTIONS", "Workload", "advise", "overrule", "unsuitable"]

@@ -1,28 +1,19 @@
 """Ranks the options for a workload, and says why."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 from ipcbook.analysis.formatting import write
 from ipcbook.analysis.report import why_missing
 from ipcbook.workspace.project import Json, Problem
 
-from .forecast import NEEDS, Forecast, Workload, at_size, forecast, workers_needed
-from .options import Option
+from .costs import NEEDS, Measured, at_size, sizes_of
+from .forecast import Forecast, Workload, forecast
+from .options import Option, twin
+from .reasons import KNEE, Rated, failure_in_words, hopeless, merit, warnings
 
-KNEE = 0.8
-CALLS = 30_000
-
-
-@dataclass
-class Rated:
-    name: str
-    option: Option
-    forecast: Forecast
-    share: float
-    cpus: float
-    meets: bool
-    failure: str
+CALLS, NEARLY = 30_000, 1.1
 
 
 @dataclass
@@ -31,84 +22,120 @@ class Advice:
     reason: str
     warnings: list[str]
     unmeasured: dict[str, str]
+    home: Rated  # the call in process, which is not ranked if we must cross
 
 
 def advise(
-    summary: Json, options: dict[str, Option], load: Workload, p99: float | None
+    summary: Json,
+    options: dict[str, Option],
+    load: Workload,
+    p99: float | None,
+    mixed: bool = False,
+    must_cross: bool = False,
+    calls: int = CALLS,
 ) -> Advice:
-    """`options` are those that the reader would accept, and the call in process."""
+    """`options` are those that the reader would accept, and the call in process.
+
+    If `mixed`, the server is in the other language.
+    """
     values = {name: it["value"] for name, it in summary["values"].items()}
-    profiles, unmeasured = {}, {}
+    pairs, unmeasured = {}, {}
     for name, option in options.items():
-        if absent := [it for it in [*NEEDS, "idle"] if f"{name}.{it}" not in values]:
-            lacking = f"{name}.{absent[0]}"
-            unmeasured[option.label] = why_missing(lacking, summary["missing"])
-        elif any(values[f"{name}.{it}"] <= 0 for it in NEEDS if "cpu" not in it):
-            unmeasured[option.label] = "its calls were too quick for the clock"
+        names = name, twin(name) if mixed else name
+        if why := _lacking(names, values, summary["missing"]):
+            unmeasured[option.label] = why
         else:
-            mine = (it for it in values if it.startswith(f"{name}."))
-            profiles[name] = {it.removeprefix(f"{name}."): values[it] for it in mine}
-    home = next((it for it in profiles if options[it].waits == "in process"), None)
-    if home is None or len(profiles) < 2:
+            pairs[name] = [_own(it, values) for it in names]
+    home = next((it for it in pairs if options[it].waits == "in process"), None)
+    if home is None or len(pairs) < 2:
         why = "; ".join(dict.fromkeys(unmeasured.values()))
         raise Problem(f"too little was measured ({why}); try --edition reference")
 
-    forecasts = {name: forecast(it, load, CALLS) for name, it in profiles.items()}
-    rated = []
-    for name, expected in forecasts.items():
-        option, profile = options[name], profiles[name]
-        busy = min(expected.utilisation, 1)
-        if option.waits == "sleeps":  # both sides can be at work at once
-            cpu, rtt = (at_size(profile, it, load.payload) for it in ("cpu", "rtt"))
-            crossing = max(1 - load.work / expected.call, 0)
-            busy *= 1 + crossing * min(max(cpu / rtt - 1, 0), 1)
-        rated.append(
-            Rated(
-                name,
-                option,
-                expected,
-                share=max(1 - forecasts[home].call / expected.call, 0),
-                cpus=profile["idle"] + busy,
-                meets=expected.p99 < (math.inf if p99 is None else p99),
-                failure=failure_in_words(values, option),
-            )
+    forecasts = {k: forecast(it[0], load, calls, it[1]) for k, it in pairs.items()}
+    rated = [
+        Rated(
+            name,
+            options[name],
+            expected,
+            share=max(1 - forecasts[home].call / expected.call, 0),
+            cpus=_cpus(options[name], pairs[name][1], expected, load),
+            meets=_meets(expected, p99),
+            failure=failure_in_words(values, options[name]),
+            measured_up_to=min(sizes_of(it)[-1] for it in pairs[name]),
         )
-    rated.sort(key=lambda it: (it.forecast.p50, it.forecast.call))
-    rated.sort(key=lambda it: (it.name == home, not it.meets))
-    choice, reason = choose(rated[:-1], rated[-1], load, p99)
-    rated.sort(key=lambda it: it is not choice)
-    return Advice(rated, reason, warnings(choice, load, p99), unmeasured)
+        for name, expected in forecasts.items()
+    ]
+    return _rank(rated, load, p99, must_cross, unmeasured)
+
+
+def overrule(
+    advice: Advice,
+    measured: dict[str, tuple[float, float | None]],
+    load: Workload,
+    p99: float | None,
+    must_cross: bool,
+) -> Advice:
+    """Ranks again, with measured medians and p99s in place of predicted ones."""
+    rated = []
+    for it in [*advice.ranked, *[advice.home] * must_cross]:
+        if it.name in measured:
+            p50, tail = measured[it.name]
+            likely = it.forecast.p99 * p50 / it.forecast.p50
+            found = it.forecast._replace(p50=p50, p99=tail or likely)
+            it = replace(it, forecast=found, meets=_meets(found, p99), verified=True)
+        rated.append(it)
+    return _rank(rated, load, p99, must_cross, advice.unmeasured)
+
+
+def _rank(
+    rated: list[Rated],
+    load: Workload,
+    p99: float | None,
+    must_cross: bool,
+    unmeasured: dict[str, str],
+) -> Advice:
+    rated = sorted(rated, key=lambda it: (it.forecast.p50, it.forecast.call))
+    rated.sort(key=lambda it: (it.option.waits == "in process", not it.meets))
+    *remote, home = rated
+    choice, reason = choose(remote, home, load, p99, must_cross)
+    rated = sorted(remote if must_cross else rated, key=lambda it: it is not choice)
+    if max(load.payload, load.reply) > choice.measured_up_to and not choice.verified:
+        largest = write(choice.measured_up_to, "bytes")
+        reason += f" This is extrapolated from {largest}, the most that was measured."
+    return Advice(rated, reason, warnings(choice, load, p99), unmeasured, home)
 
 
 def choose(
-    remote: list[Rated], home: Rated, load: Workload, p99: float | None
+    remote: list[Rated],
+    home: Rated,
+    load: Workload,
+    p99: float | None,
+    must_cross: bool,
 ) -> tuple[Rated, str]:
     """The simplest thing that will do. `remote` comes with the quickest first."""
-    if not home.meets:
-        return home, hopeless(home, load, p99)
+    best = remote[0]
+    if not home.meets and not best.meets:
+        return best if must_cross else home, hopeless(home, load, p99)
 
     # ANCHOR: choose
-    def will_do(it: Rated, share: float) -> bool:
-        """Given a target, only that counts. Otherwise the boundary must be small: under
-        `share` of a call, or under a tenth of the clock because calls are rare."""
-        small = it.share < share or it.share * it.forecast.utilisation < 0.1
-        return it.meets and (p99 is not None or small)
+    def will_do(it: Rated) -> bool:
+        """Given a target, only that counts. If not, it must be nearly the best."""
+        nearly = it.forecast.p50 <= NEARLY * best.forecast.p50
+        return it.meets and (p99 is not None or nearly)
 
     calm = [it for it in remote if it.forecast.utilisation < KNEE] or remote
     sleepers = [it for it in calm if it.option.waits == "sleeps"]
     sockets = [it for it in sleepers if it.option.label == "Unix socket"]
-    for group, share, verdict in [
-        (sockets, 0.1, "A plain Unix socket is enough"),
-        (sleepers, 0.5, 'Use "{}", which needs no CPU set aside'),
-        (remote, 0.5, 'Use "{}", if you can give its server a whole CPU'),
+    dominant = best.share > 0.5 and best.share * best.forecast.utilisation > 0.1
+    for group, verdict in [
+        (sockets, "A plain Unix socket is enough"),
+        (sleepers, 'Use "{}", which needs no CPU set aside'),
+        (remote, 'Use "{}"'),
     ]:
-        if choice := next((it for it in group if will_do(it, share)), None):
-            return (
-                choice,
-                f"{verdict.format(choice.option.label)}: {merit(choice, p99)}.",
-            )
+        choice = next(filter(will_do, group), None)
+        if choice and (must_cross or p99 is not None or not dominant):
+            return choice, merit(verdict, choice, sleepers, p99)
     # ANCHOR_END: choose
-    best = remote[0]
     if math.isinf(best.forecast.p50):
         why = "no boundary here can keep up with this rate"
     elif p99 is not None:
@@ -117,73 +144,35 @@ def choose(
     else:
         why = f'even "{best.option.label}" would spend {write(best.share, "fraction")} '
         why += "of each call on the boundary. If you must cross, use that, and batch"
+    if must_cross:
+        return best, f"None of these will do: {why}."
     return home, f"Stay in process: {why}."
 
 
-def merit(choice: Rated, p99: float | None) -> str:
-    added = write(choice.share * choice.forecast.call, "ns")
-    fraction = write(choice.share, "fraction")
-    share = f"the boundary is {added} of each call, or {fraction}"
-    if p99 is None:
-        return f"{share}. If that is too much, give a target with --p99"
-    tail = write(choice.forecast.p99, "ns")
-    return f"its p99 of {tail} meets your target, and {share}"
+def _lacking(names: Collection[str], values: Measured, missing: dict[str, str]) -> str:
+    needed = [f"{name}.{it}" for name in names for it in [*NEEDS, "idle"]]
+    if absent := [it for it in needed if it not in values]:
+        return why_missing(absent[0], missing)
+    if any(values[it] <= 0 for it in needed if not it.endswith(("cpu", "idle"))):
+        return "its calls were too quick for the clock"
+    return ""
 
 
-def hopeless(home: Rated, load: Workload, p99: float | None) -> str:
-    call, busy, *_, tail = home.forecast
-    cut = "work" if load.work > call / 2 else "payload"
-    if p99 is not None and call >= p99:
-        return (
-            f"This is impossible: with no boundary at all, a call takes "
-            f"{write(call, 'ns')}, past your p99. Only less {cut} can help."
-        )
-    if busy >= 1:
-        fault = "This is impossible for one worker, which cannot keep up"
-        figure = f"its utilisation is {write(busy, 'fraction')}"
-    else:
-        fault = "No option can meet your p99"
-        figure = f"queueing makes it {write(tail, 'ns')}"
-    workers = workers_needed(load, call, p99)
-    cure = (
-        f"share the calls among about {workers:,} workers" if workers else "send fewer"
-    )
-    return f"{fault}: with no boundary at all, {figure}. Cut the {cut}, or {cure}."
+def _own(name: str, values: Measured) -> Measured:
+    mine = (it for it in values if it.startswith(f"{name}."))
+    return {it.removeprefix(f"{name}."): values[it] for it in mine}
 
 
-def warnings(choice: Rated, load: Workload, p99: float | None) -> list[str]:
-    found = []
-    if KNEE <= (busy := choice.forecast.utilisation) < 1:
-        found.append(
-            f"Utilisation is {write(busy, 'fraction')}, near the knee: a little more "
-            "load, or a slower day, makes the wait far longer."
-        )
-    elif busy >= 1:
-        found.append(
-            "This is past the knee: the queue grows for as long as calls come."
-        )
-
-    if choice.option.label.startswith("Our ring"):
-        found.append(
-            "The ring is a textbook's. Prefer a maintained library if one will do."
-        )
-    if p99 is not None and choice.meets and 2 * choice.forecast.p99 > p99:
-        found.append(
-            "Its p99 is over half of your target, and real tails can be double."
-        )
-    if load.payload > 1_200_000:
-        found.append("No payload this large was measured, so this is extrapolated.")
-    return found
+def _meets(expected: Forecast, p99: float | None) -> bool:
+    return expected.p99 < (math.inf if p99 is None else p99)
 
 
-def failure_in_words(values: dict[str, float], option: Option) -> str:
-    if option.waits == "in process":
-        return "a crash takes both"
-    killed, restarted = (
-        values.get(f"failure.{option.failure}.{it}")
-        for it in ("killed.noticed", "restarted.resumed")
-    )
-    if killed is None or restarted is None:
-        return "not measured"
-    outcome = "error" if killed == 1 else "hangs"
-    return f"{outcome}, resumes" if restarted == 1 else outcome
+def _cpus(
+    option: Option, measured: Measured, expected: Forecast, load: Workload
+) -> float:
+    busy = min(expected.utilisation, 1)
+    if option.waits == "sleeps":  # both sides can be at work at once
+        cpu, rtt = (at_size(measured, it, load.payload) for it in ("cpu", "rtt"))
+        crossing = max(1 - load.work / expected.call, 0)
+        busy *= 1 + crossing * min(max(cpu / rtt - 1, 0), 1)
+    return load.busy_workers * (measured["idle"] + busy)

@@ -3,26 +3,74 @@
 import json
 import math
 import random
-from bisect import bisect
-from collections.abc import Mapping, Sequence
+from collections import deque
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-SIZES = (32, 4096, 65_536, 1_200_000)
-GAPS_US = (0, 20, 100, 400, 2_000, 10_000)
-SPELLS = ("call_p50", *(f"after.{gap}" for gap in GAPS_US[1:]))
-NEEDS = [f"{size}.{it}" for size in SIZES for it in (*SPELLS, "call_p90", "cpu", "rtt")]
-# A sleeper that seldom slept in the hot loop has a tail there that is all wake-ups.
-LONGEST_TAIL = 2
-ALONG = [math.log(10_000 + 1_000 * gap) for gap in GAPS_US]
+from .costs import (
+    GAPS_US,
+    NEEDS,
+    SIZES,
+    SPELLS,
+    Measured,
+    after,
+    between,
+    cooling,
+    pace,
+    tail,
+)
+
+__all__ = [
+    "GAPS_US",
+    "NEEDS",
+    "SIZES",
+    "SPELLS",
+    "TRIALS",
+    "Forecast",
+    "Workload",
+    "forecast",
+    "workers_needed",
+]
 
 
 class Workload(NamedTuple):
     payload: float  # bytes in a request
-    rate: float  # calls a second
+    rate: float  # calls a second, from all the clients together
     work: float  # nanoseconds in the server for each
     steady: bool = False  # evenly spaced, or else at random
+    reply: float = 32
+    clients: int = 1
+    workers: int = 1
+    depth: int = 1  # the most calls that one client has in flight
+    one_way: bool = False
+
+    @property
+    def busy_workers(self) -> int:
+        """There is no use for more workers than there are calls in flight."""
+        return (
+            self.workers
+            if self.one_way
+            else min(self.workers, self.clients * self.depth)
+        )
+
+    def for_one_worker(self) -> "Workload":
+        """When calls take about as long as each other, dealing them out in turn is as
+        good as one shared queue. So we need follow only one worker."""
+        depth = (
+            1
+            if self.one_way
+            else math.ceil(self.clients * self.depth / self.busy_workers)
+        )
+        return self._replace(
+            rate=self.rate / self.busy_workers, clients=1, workers=1, depth=depth
+        )
+
+    @property
+    def one_in(self) -> int:
+        """A worker's gaps are sums of this many. More would change little."""
+        return min(self.busy_workers, 16)
 
 
 # Workloads that the model is tested on, and never fitted to. The experiment runs them.
@@ -38,78 +86,73 @@ class Forecast(NamedTuple):
     p99: float
 
 
-def between(xs: Sequence[float], ys: Sequence[float], x: float) -> float:
-    """Along straight lines between the points, and along the last line past the end."""
-    right = min(max(bisect(xs, x), 1), len(xs) - 1)
-    share = max(x - xs[right - 1], 0) / (xs[right] - xs[right - 1])
-    return ys[right - 1] + share * (ys[right] - ys[right - 1])
-
-
-def at_size(measured: Mapping[str, float], name: str, payload: float) -> float:
-    return between(SIZES, [measured[f"{size}.{name}"] for size in SIZES], payload)
-
-
-def after(times: list[float], idle: float) -> float:
-    """A call's time after an idle spell. Past the longest one measured, it is flat."""
-    return between(ALONG, times, min(math.log(10_000 + idle), ALONG[-1]))
-
-
 def forecast(
-    measured: Mapping[str, float], load: Workload, calls: int = 4_000
+    client: Measured, load: Workload, calls: int = 4_000, server: Measured | None = None
 ) -> Forecast:
-    """`measured` has the option's values that NEEDS names, and its p99s if known."""
-    times, shortest = (_cooling(measured, it) for it in (load.payload, SIZES[0]))
+    """`server` is the same option in the server's language, if that is different."""
+    server = server or client
+    gaps, load = _gaps(calls, load.steady, load.one_in), load.for_one_worker()
+    small = [
+        fmean(it)
+        for it in zip(*(cooling(it, 32) for it in (client, server)), strict=True)
+    ]
+
+    def trips(receiver: Measured, size: float) -> list[float]:
+        """What its bytes add to a message is mostly paid by whoever receives it."""
+        spells = zip(small, cooling(receiver, size), cooling(receiver, 32), strict=True)
+        return [max(base + large - least, base / 2) for base, large, least in spells]
+
+    there, half = trips(server, load.payload), small[0] / 2
     # While the server works, the client goes cold in its turn.
-    work = load.work + max(after(shortest, load.work) - shortest[0], 0)
-    tails = [_tail(measured, load.payload, it) for it in ("p90", "p99")]
-    jitters = _shuffled(
-        [between((0.5, 0.9, 0.99), (0, *tails), q) for q in _evenly(calls)], 1
-    )
-    gaps = _shuffled([1 if load.steady else -math.log(q) for q in _evenly(calls)], 2)
+    back = max(after(trips(client, load.reply), load.work) - half, half)
+    sending, replying = pace(server, load.payload), pace(client, load.reply)
+    if load.one_way:
+        back = replying = 0
+    elif load.depth == 1:
+        sending = replying = 0  # nothing overlaps
+    tails = (0, *(tail(server, load.payload, it) for it in ("p90", "p99")))
+    jitters = [between((0.5, 0.9, 0.99), tails, it) for it in _shuffled(calls, 1)]
 
     # ANCHOR: queue
-    due = free = 0.0
+    due = now = free = 0.0  # when the client is next at leisure, and when the server is
+    replies: deque[float] = deque()
     services, latencies = [], []
     for gap, jitter in zip(gaps, jitters, strict=True):
         due += gap * 1e9 / load.rate
-        service = after(times, idle=max(due - free, 0)) * (1 + jitter) + work
-        free = max(due, free) + service
-        services.append(service)
-        latencies.append(free - due)
+        while replies and (len(replies) == load.depth or now < due):
+            now = max(now, replies.popleft())
+        now = max(now, due)
+        out = after(there, idle=max(now - free - back, 0)) * (1 + jitter) - half
+        arrives = now + (sending if now < free else out)  # a busy server is awake
+        free = max(arrives, free + sending + replying) + load.work
+        if not load.one_way:
+            replies.append(free + back)
+        now += min(sending, out)
+        services.append(out + load.work + back)
+        latencies.append(free + back - due)
     # ANCHOR_END: queue
     call = fmean(services)
-    if (utilisation := call * load.rate / 1e9) >= 1:
+    in_flight = 0 if load.one_way else call / load.depth
+    utilisation = max(in_flight, sending + load.work + replying) * load.rate / 1e9
+    if utilisation >= 1:
         return Forecast(call, utilisation, math.inf, math.inf, math.inf)
     latencies.sort()
     percentiles = (latencies[calls * it // 100] for it in (50, 90, 99))
     return Forecast(call, utilisation, *percentiles)
 
 
-def _cooling(measured: Mapping[str, float], payload: float) -> list[float]:
-    """A call's time after each spell. In the hot loop a sleeper may never get to sleep,
-    which the least work would spoil, so that time is not believed."""
-    hot, *others = (at_size(measured, name, payload) for name in SPELLS)
-    return [max(hot, others[0]), *others]
+@cache
+def _gaps(calls: int, steady: bool, one_in: int) -> list[float]:
+    """Their mean is 1."""
+    each = [1 if steady else -math.log(it) for it in _shuffled(calls * one_in, 2)]
+    return [fmean(each[n : n + one_in]) for n in range(0, len(each), one_in)]
 
 
-def _tail(measured: Mapping[str, float], payload: float, name: str) -> float:
-    """How far a percentile lies past the median, in medians. p90 stands in for p99."""
-    excesses = [
-        measured.get(f"{size}.call_{name}", measured[f"{size}.call_p90"])
-        - measured[f"{size}.call_p50"]
-        for size in SIZES
-    ]
-    excess = max(between(SIZES, excesses, payload), 0)
-    return min(excess / at_size(measured, "call_p50", payload), LONGEST_TAIL)
-
-
-def _evenly(count: int) -> list[float]:
-    return [(n + 0.5) / count for n in range(count)]
-
-
-def _shuffled(items: list[float], seed: int) -> list[float]:
-    draw = random.Random(seed).random  # unlike `shuffle`, the same in every Python
-    return sorted(items, key=lambda _: draw())
+@cache
+def _shuffled(count: int, seed: int) -> list[float]:
+    """Numbers spread evenly from 0 to 1, in the same order in every Python."""
+    draw = random.Random(seed).random
+    return sorted(((n + 0.5) / count for n in range(count)), key=lambda _: draw())
 
 
 def workers_needed(load: Workload, call: float, p99: float | None) -> int | None:

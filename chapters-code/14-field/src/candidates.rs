@@ -4,7 +4,7 @@ use anyhow::Result;
 use harness::{Case, Launch, Need, Placement, Sample, unavailable};
 
 /// The names are those of the cases. `_sleep` marks the sleeping form of a spinner.
-pub const CANDIDATES: [Candidate; 21] = [
+pub const CANDIDATES: [Candidate; 25] = [
     Candidate("ring"),
     Candidate("tachyon"),
     Candidate("iceoryx2"),
@@ -14,12 +14,16 @@ pub const CANDIDATES: [Candidate; 21] = [
     Candidate("pipe"),
     Candidate("unix"),
     Candidate("tcp"),
+    Candidate("batched"),
+    Candidate("pool"),
     Candidate("zeromq"),
     Candidate("call"),
     Candidate("py_ring"),
     Candidate("py_iceoryx2"),
     Candidate("py_ring_sleep"),
     Candidate("py_unix"),
+    Candidate("py_batched"),
+    Candidate("py_pool"),
     Candidate("py_pipe"),
     Candidate("py_queue"),
     Candidate("py_zeromq"),
@@ -34,6 +38,12 @@ pub struct Candidate(pub &'static str);
 impl Candidate {
     pub fn in_python(self) -> bool {
         self.0.starts_with("py_")
+    }
+
+    /// The same transport in the other language, if we have it.
+    pub fn twin(self) -> Option<Self> {
+        let bare = |it: Self| it.0.trim_start_matches("py_");
+        CANDIDATES.into_iter().find(|&it| bare(it) == bare(self) && it.0 != self.0)
     }
 
     pub fn transport(self) -> &'static str {
@@ -99,9 +109,20 @@ impl Candidate {
             "ring" => case.needing(Need::SharedMemory).needing(Need::Wakeups),
             "tachyon" => case.needing(Need::Memfd),
             "iceoryx2" => case.needing(Need::DevShm(48)),
+            "pool" => case.needing(Need::DevShm(8)),
             "queue" => case.needing(Need::DevShm(1)),
             _ => case,
         };
         if self.spins() { case.spinning() } else { case }
+    }
+
+    /// A mapping that outgrows `/dev/shm` kills its process, so such a case is skipped.
+    pub fn with_room(self, case: Case, bytes: usize) -> Case {
+        let copies = match self.transport() {
+            "pool" => 2,
+            "iceoryx2" => 32,
+            _ => return case,
+        };
+        case.needing(Need::DevShm((copies * bytes as u64).div_ceil(1 << 20) + 2))
     }
 }

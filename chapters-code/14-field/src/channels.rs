@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use nix::sys::stat::Mode;
 use shmring::{Config, Consumer, FOREVER, Producer, Wait};
 use std::fs::{self, File};
-use std::io::BufReader;
+use std::io::{BufReader, BufWriter, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -17,6 +17,8 @@ pub fn play_if_asked() {
     if std::env::args_os().nth(1).is_some_and(|it| it == "--play") {
         let played = place().and_then(|place| match place.transport.as_str() {
             "ring" => play::<Ring>(),
+            "pool" => play::<crate::pool::Pool>(),
+            "batched" => play::<Batched>(),
             "call" => play::<InProcess>(),
             "pipe" | "unix" | "tcp" => play::<Stream>(),
             other => anyhow::bail!("no channel is called {other}"),
@@ -50,7 +52,7 @@ impl Stream {
 }
 
 /// A restarted server takes over its predecessor's address.
-fn bind(place: &Place) -> Result<UnixListener> {
+pub fn bind(place: &Place) -> Result<UnixListener> {
     let _ = fs::remove_file(place.folder.join("socket"));
     Ok(UnixListener::bind(place.folder.join("socket"))?)
 }
@@ -110,6 +112,48 @@ impl Channel for Stream {
     }
 }
 
+/// Chapter 17's batching: nothing is written until there is nothing left to read.
+struct Batched {
+    input: BufReader<UnixStream>,
+    output: BufWriter<UnixStream>,
+    body: Vec<u8>,
+}
+
+impl Batched {
+    fn over(socket: UnixStream) -> Result<Self> {
+        let input = BufReader::with_capacity(1 << 16, socket.try_clone()?);
+        Ok(Self {
+            input,
+            output: BufWriter::with_capacity(1 << 16, socket),
+            body: Vec::new(),
+        })
+    }
+}
+
+impl Channel for Batched {
+    fn listen(place: &Place, ready: impl FnOnce()) -> Result<Self> {
+        let listener = bind(place)?;
+        ready();
+        Self::over(listener.accept()?.0)
+    }
+
+    fn connect(place: &Place) -> Result<Self> {
+        Self::over(UnixStream::connect(place.folder.join("socket"))?)
+    }
+
+    fn send(&mut self, message: &[u8]) -> Result<()> {
+        Ok(frames::send(&mut self.output, message)?)
+    }
+
+    fn receive<T>(&mut self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        if self.input.buffer().is_empty() {
+            self.output.flush()?;
+        }
+        frames::receive(&mut self.input, &mut self.body)?;
+        Ok(read(&self.body))
+    }
+}
+
 struct Ring(Producer, Consumer);
 
 impl Ring {
@@ -153,7 +197,6 @@ impl Channel for Ring {
 }
 
 /// The baseline: the server's function, called directly.
-#[derive(Default)]
 struct InProcess(Server, Option<Reply>);
 
 impl Channel for InProcess {
@@ -161,8 +204,8 @@ impl Channel for InProcess {
         bail!("a call in process has no server")
     }
 
-    fn connect(_: &Place) -> Result<Self> {
-        Ok(Self::default())
+    fn connect(place: &Place) -> Result<Self> {
+        Ok(Self(Server::new(place.reply), None))
     }
 
     fn send(&mut self, message: &[u8]) -> Result<()> {
@@ -170,6 +213,6 @@ impl Channel for InProcess {
     }
 
     fn receive<T>(&mut self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        Ok(read(self.1.take().context("no reply")?.as_flattened()))
+        Ok(self.0.deliver(self.1.take().context("no reply")?, read))
     }
 }

@@ -55,6 +55,19 @@ fn hear(line: &mut BufReader<UnixStream>) -> Result<Said> {
     Ok(serde_json::from_str(&text)?)
 }
 
+/// What a pair's buffers must have room for.
+pub struct Sizes {
+    pub request: usize,
+    pub reply: usize,
+    pub depth: usize,
+}
+
+impl Sizes {
+    pub fn calls_of(request: usize) -> Self {
+        Self { request, reply: 32, depth: 1 }
+    }
+}
+
 pub struct Pair<'a> {
     launch: &'a Launch,
     /// The client's language is its own. The server's is normally the same.
@@ -74,14 +87,14 @@ impl<'a> Pair<'a> {
         candidate: Candidate,
         largest: usize,
     ) -> Result<Self> {
-        Self::mixed(launch, candidate, candidate, largest)
+        Self::mixed(launch, candidate, candidate, Sizes::calls_of(largest))
     }
 
     pub fn mixed(
         launch: &'a Launch,
         client: Candidate,
         server: Candidate,
-        largest: usize,
+        Sizes { request, reply, depth }: Sizes,
     ) -> Result<Self> {
         static PAIRS: AtomicUsize = AtomicUsize::new(0);
         let number = PAIRS.fetch_add(1, Ordering::Relaxed).to_string();
@@ -91,7 +104,9 @@ impl<'a> Pair<'a> {
             transport: client.transport().into(),
             serves: false,
             spins: client.spins(),
-            largest,
+            largest: request.max(reply),
+            reply,
+            depth,
             prefix: format!("{}-{number}", &launch.private_name()?[1..]),
             conductor: folder.with_extension("door"),
             server_cpu: launch.cpus()[1],

@@ -5,12 +5,16 @@
 
 mod candidates;
 mod channels;
+mod client;
 mod conductor;
 pub mod failures;
+mod load;
 pub mod measurements;
 mod message;
 mod player;
+mod pool;
 
 pub use candidates::{CANDIDATES, Candidate};
 pub use channels::play_if_asked;
+pub use load::Load;
 pub use player::{Channel, Place, play};

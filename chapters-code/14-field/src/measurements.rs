@@ -1,8 +1,8 @@
 //! What the conductor asks of a healthy pair.
 
-use crate::Candidate;
-use crate::conductor::Pair;
+use crate::conductor::{Pair, Sizes};
 use crate::player::Order;
+use crate::{Candidate, Load};
 use anyhow::{Result, ensure};
 use harness::{Launch, Sample, Timings, median};
 use std::time::{Duration, Instant};
@@ -49,7 +49,7 @@ fn at_size(
 ) -> Result<Sample> {
     let calls = |count| Order::Calls { bytes, count };
     let posts = |count| Order::Posts { bytes, count, work_ns: 0, confirmed: true };
-    let timed = |gaps_ns| Order::Timed { bytes, work_ns: 0, gaps_ns, scheduled: false };
+    let timed = |gaps_ns| Order::Timed { bytes, gaps_ns };
 
     let (count, before) = (enough(pair, budget, calls)?, cpu_ns(pair, candidate)?);
     let rtt = pair.ask(&calls(count))?[0] / count;
@@ -72,18 +72,21 @@ fn at_size(
         let typical = median(after.map(|(_, &time)| time as f64).collect());
         sample = sample.with(&format!("after.{gap}_ns"), typical);
     }
-    let (per_second, count) = if bytes > 100_000 { (50, 5) } else { (1_000, 40) };
-    let gap_ns = SECOND_NS / per_second;
-    let loaded = Load { bytes, gap_ns, work_ns: 0, count, steady: false };
+    let (per_second, count) = if bytes > 100_000 { (50.0, 5) } else { (1_000.0, 40) };
+    let loaded = Load { payload: bytes, rate: per_second, ..Load::default() };
     Ok(sample
         .with("rtt_ns", rtt as f64)
         .with("cpu_ns", cpu)
         .with("stream_per_s", rate)
         .with_percentiles("call", &Timings::from_iter(each))
-        .with_percentiles("load", &loaded.run(pair)?))
+        .with_percentiles("load", &loaded.run(pair, count)?))
 }
 
-fn enough(pair: &mut Pair, budget: u64, order: impl Fn(u64) -> Order) -> Result<u64> {
+pub(crate) fn enough(
+    pair: &mut Pair,
+    budget: u64,
+    order: impl Fn(u64) -> Order,
+) -> Result<u64> {
     count_to_fill(budget, |count| Ok(pair.ask(&order(count))?[0]))
 }
 
@@ -103,7 +106,7 @@ fn count_to_fill(budget: u64, mut run: impl FnMut(u64) -> Result<u64>) -> Result
 }
 
 /// Both players' CPU time so far. It also checks that nothing has been lost.
-fn cpu_ns(pair: &mut Pair, candidate: Candidate) -> Result<f64> {
+pub(crate) fn cpu_ns(pair: &mut Pair, candidate: Candidate) -> Result<f64> {
     let account = pair.ask(&Order::Account)?;
     let (sent, arrived) = (account[0], account[1]);
     ensure!(sent == arrived, "{sent} were sent and {arrived} arrived");
@@ -111,36 +114,15 @@ fn cpu_ns(pair: &mut Pair, candidate: Candidate) -> Result<f64> {
     Ok((account[2] + servers) as f64)
 }
 
-/// Calls that fall due on a schedule, whether or not the last has been answered.
-#[derive(Clone, Copy)]
-pub struct Load {
-    pub bytes: usize,
-    /// The mean time from one call to the next. Unless `steady`, they come at random.
-    pub gap_ns: u64,
-    pub work_ns: u64,
-    pub count: usize,
-    pub steady: bool,
-}
-
-impl Load {
-    fn run(self, pair: &mut Pair) -> Result<Timings> {
-        let Self { bytes, work_ns, count, .. } = self;
-        // An exponential's quantiles, shuffled: even a short run has the stated rate.
-        let quantile = |n| -(1.0 - (n as f64 + 0.5) / count as f64).ln();
-        let gap = |n| self.gap_ns as f64 * if self.steady { 1.0 } else { quantile(n) };
-        let mut gaps_ns: Vec<_> = (0..count).map(|n| gap(n) as u64).collect();
-        fastrand::shuffle(&mut gaps_ns);
-        pair.ask(&Order::Timed { bytes, work_ns, gaps_ns, scheduled: true })
-            .map(Timings::from_iter)
-    }
-
-    pub fn measure(self, launch: &Launch, candidate: Candidate) -> Result<Sample> {
-        let (bytes, pair) =
-            (self.bytes, &mut Pair::start(launch, candidate, self.bytes)?);
-        enough(pair, 40_000_000, |count| Order::Calls { bytes, count })?;
-        let sample = Sample::default().with_percentiles("latency", &self.run(pair)?);
-        cpu_ns(pair, candidate).map(|_| sample)
-    }
+/// A few calls of many megabytes. Each takes so long that an idle spell is lost in it.
+pub fn large(launch: &Launch, candidate: Candidate, bytes: usize) -> Result<Sample> {
+    let pair = &mut Pair::start(launch, candidate, bytes)?;
+    pair.ask(&Order::Calls { bytes, count: 4 })?; // once round a ring, to touch its pages
+    let each = pair.ask(&Order::Timed { bytes, gaps_ns: vec![5_000_000; 3] })?;
+    let stream =
+        pair.ask(&Order::Posts { bytes, count: 3, work_ns: 0, confirmed: true })?;
+    let typical = median(each.iter().map(|&it| it as f64).collect());
+    Ok(Sample::of("call_p50_ns", typical).with("stream_per_s", 3e9 / stream[0] as f64))
 }
 
 /// Python streams short messages to a consumer in Rust, as in chapter 8.
@@ -149,7 +131,7 @@ pub fn producer(
     client: Candidate,
     server: Candidate,
 ) -> Result<Sample> {
-    let pair = &mut Pair::mixed(launch, client, server, 32)?;
+    let pair = &mut Pair::mixed(launch, client, server, Sizes::calls_of(32))?;
     let posts = |count| Order::Posts { bytes: 32, count, work_ns: 0, confirmed: true };
     let count = enough(pair, 8 * budget_ns(launch), posts)?;
     let rate = (count * SECOND_NS) as f64 / pair.ask(&posts(count))?[0] as f64;

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use nix::time::ClockId;
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 /// A request begins with its number and one of these, with any work in the upper bits.
@@ -10,10 +11,25 @@ pub const CALL: u64 = 1;
 pub const ACCOUNT: u64 = 2;
 /// A post for which the server prints one byte, so that the conductor can count arrivals.
 pub const TRACKED: u64 = 3;
+/// A post for which the server notes when it finished, and a call for the oldest note.
+pub const NOTED: u64 = 4;
+pub const RECALL: u64 = 5;
 const HEADER: usize = 16;
 
-/// The request's number, how many have been received, CPU time if asked, and a zero.
+/// The request's number, how many have been received, a time if asked, and a zero.
 pub type Reply = [[u8; 8]; 4];
+
+pub fn pattern(bytes: usize, turn: usize) -> Vec<u8> {
+    let period: Vec<_> = (0..251).map(|i| ((i + 85 * turn) % 251) as u8).collect();
+    let mut body = period.repeat(bytes / 251 + 1);
+    body.truncate(bytes);
+    body
+}
+
+/// What a long reply is made from. It is empty if replies are not long.
+pub fn long_reply(bytes: usize) -> Vec<u8> {
+    pattern(if bytes > size_of::<Reply>() { bytes } else { 0 }, 0)
+}
 
 /// Three bodies are used in turn, so that what was left in a buffer is never right.
 #[derive(Default)]
@@ -24,7 +40,7 @@ impl Requests {
     fn body(&mut self, number: u64, bytes: usize) -> &mut [u8] {
         let turn = (number % 3) as usize;
         if self.0[turn].len() != bytes {
-            self.0[turn] = (0..bytes).map(|i| ((i + 85 * turn) % 251) as u8).collect();
+            self.0[turn] = pattern(bytes, turn);
         }
         &mut self.0[turn]
     }
@@ -39,7 +55,7 @@ impl Requests {
     ) -> &[u8] {
         let request = self.body(number, bytes);
         request[..8].copy_from_slice(&number.to_le_bytes());
-        request[8..HEADER].copy_from_slice(&(work_ns << 2 | verb).to_le_bytes());
+        request[8..HEADER].copy_from_slice(&(work_ns << 3 | verb).to_le_bytes());
         request
     }
 }
@@ -49,9 +65,26 @@ pub struct Server {
     expected: Requests,
     last: u64,
     received: u64,
+    notes: VecDeque<u64>,
+    long_reply: Vec<u8>,
 }
 
 impl Server {
+    pub fn new(reply_bytes: usize) -> Self {
+        Self { long_reply: long_reply(reply_bytes), ..Self::default() }
+    }
+
+    /// Gives `send` the reply, at its full length.
+    #[inline(always)]
+    pub fn deliver<T>(&mut self, reply: Reply, send: impl FnOnce(&[u8]) -> T) -> T {
+        let head = reply.as_flattened();
+        if self.long_reply.is_empty() {
+            return send(head);
+        }
+        self.long_reply[..head.len()].copy_from_slice(head);
+        send(&self.long_reply)
+    }
+
     // ANCHOR: answer
     /// Reads every byte of a request, does its work, and replies unless it was a post.
     #[inline(always)]
@@ -67,15 +100,20 @@ impl Server {
         );
         (self.last, self.received) = (number, self.received + 1);
 
-        let (verb, work) = (order & 3, Duration::from_nanos(order >> 2));
+        let (verb, work) = (order & 7, Duration::from_nanos(order >> 3));
         if !work.is_zero() {
             spin_until(Instant::now() + work);
         }
-        let reply = |cpu| Some([number, self.received, cpu, 0].map(u64::to_le_bytes));
+        let reply = |time| Some([number, self.received, time, 0].map(u64::to_le_bytes));
         Ok(match verb {
             CALL => reply(0),
             POST => None,
             ACCOUNT => reply(cpu_ns()?),
+            RECALL => reply(self.notes.pop_front().unwrap_or(0)),
+            NOTED => {
+                self.notes.push_back(shared_clock_ns()?);
+                None
+            }
             _ => receipt(),
         })
     }
@@ -90,6 +128,11 @@ fn receipt() -> Option<Reply> {
 
 pub fn spin_until(time: Instant) {
     while Instant::now() < time {}
+}
+
+/// Unlike an `Instant`, this can be compared with another process's.
+pub fn shared_clock_ns() -> Result<u64> {
+    Ok(Duration::from(ClockId::CLOCK_MONOTONIC.now()?).as_nanos() as u64)
 }
 
 pub fn cpu_ns() -> Result<u64> {

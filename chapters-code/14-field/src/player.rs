@@ -1,15 +1,13 @@
 //! A server and a client in Rust. `player.py` has the same two in Python.
 
-use crate::message::{
-    ACCOUNT, CALL, POST, Requests, Server, TRACKED, cpu_ns, spin_until,
-};
-use anyhow::{Context, Result, ensure};
+use crate::client::Client;
+use crate::message::Server;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 // ANCHOR: channel
 /// All that a candidate has to provide.
@@ -29,8 +27,10 @@ pub struct Place {
     pub transport: String,
     pub serves: bool,
     pub spins: bool,
-    /// The longest message, in bytes.
+    /// The longest message and every reply, in bytes, and the most calls in flight.
     pub largest: usize,
+    pub reply: usize,
+    pub depth: usize,
     /// A private folder for sockets, and a prefix for anything in `/dev/shm`.
     pub folder: PathBuf,
     pub prefix: String,
@@ -55,9 +55,12 @@ pub enum Order {
     Posts { bytes: usize, count: u64, work_ns: u64, confirmed: bool },
     /// Posts whose arrival the server reports to the conductor.
     Tracked { bytes: usize, count: u64 },
-    /// A call after each gap, and the time of each. A gap runs from the last reply, or
-    /// if `scheduled`, from when the last call was due.
-    Timed { bytes: usize, work_ns: u64, gaps_ns: Vec<u64>, scheduled: bool },
+    /// A call after each gap, which runs from the last reply. Answers with their times.
+    Timed { bytes: usize, gaps_ns: Vec<u64> },
+    /// Calls that fall due after these gaps. Answers with the time from then to each reply.
+    Scheduled { bytes: usize, work_ns: u64, gaps_ns: Vec<u64> },
+    /// The same with posts, each timed until the server has done its work.
+    OneWay { bytes: usize, work_ns: u64, gaps_ns: Vec<u64> },
     /// Requests sent, requests received, and both players' CPU time so far.
     Account,
     /// Only for a client whose server is its own child: start another.
@@ -78,10 +81,8 @@ pub fn play<C: Channel>() -> Result<()> {
     let played = match opened {
         // Each library has its own errors for a machine that refuses it something.
         Err(why) => return Ok(say(json!({"skipped": format!("{why:#}")}))?),
-        Ok(channel) if place.serves => serve(channel),
-        Ok(channel) => {
-            obey(Client { channel, requests: Requests::default(), sent: 0 }, &conductor)
-        }
+        Ok(channel) if place.serves => serve(channel, Server::new(place.reply)),
+        Ok(channel) => obey(Client::new(channel, &place), &conductor),
     };
     if let Err(error) = played {
         say(json!({"error": format!("{error:#}")}))?;
@@ -95,11 +96,10 @@ pub fn place() -> Result<Place> {
         .context("a player is started by chapter 14's experiment")
 }
 
-fn serve(mut channel: impl Channel) -> Result<()> {
-    let mut server = Server::default();
+fn serve(mut channel: impl Channel, mut server: Server) -> Result<()> {
     loop {
         if let Some(reply) = channel.receive(|request| server.answer(request))?? {
-            channel.send(reply.as_flattened())?;
+            server.deliver(reply, |it| channel.send(it))?;
         }
     }
 }
@@ -113,78 +113,4 @@ fn obey(mut client: Client<impl Channel>, mut conductor: &UnixStream) -> Result<
         conductor.write_all(format!("{answer}\n").as_bytes())?;
     }
     Ok(())
-}
-
-struct Client<C> {
-    channel: C,
-    requests: Requests,
-    sent: u64,
-}
-
-impl<C: Channel> Client<C> {
-    #[inline(always)]
-    fn send(&mut self, bytes: usize, verb: u64, work_ns: u64) -> Result<()> {
-        self.sent += 1;
-        self.channel.send(self.requests.make(self.sent, bytes, verb, work_ns))
-    }
-
-    #[inline(always)]
-    fn call(&mut self, bytes: usize, verb: u64, work_ns: u64) -> Result<[u64; 4]> {
-        self.send(bytes, verb, work_ns)?;
-        let words = |reply: &[u8]| reply.as_chunks().0.try_into().ok();
-        let reply: [[u8; 8]; 4] =
-            self.channel.receive(words)?.context("a bad reply")?;
-        let reply = reply.map(u64::from_le_bytes);
-        ensure!(reply[0] == self.sent && reply[3] == 0, "the peer answered wrongly");
-        Ok(reply)
-    }
-
-    fn carry_out(&mut self, order: Order) -> Result<Vec<u64>> {
-        let start = Instant::now();
-        match order {
-            // A short message is usually a structure, whose size the compiler knows.
-            Order::Calls { bytes: 32, count } => {
-                for _ in 0..count {
-                    self.call(32, CALL, 0)?;
-                }
-            }
-            Order::Calls { bytes, count } => {
-                for _ in 0..count {
-                    self.call(bytes, CALL, 0)?;
-                }
-            }
-            Order::Posts { bytes, count, work_ns, confirmed } => {
-                for _ in 0..count - u64::from(confirmed) {
-                    self.send(bytes, POST, work_ns)?;
-                }
-                if confirmed {
-                    self.call(bytes, CALL, work_ns)?;
-                }
-            }
-            Order::Tracked { bytes, count } => {
-                (0..count).try_for_each(|_| self.send(bytes, TRACKED, 0))?
-            }
-            Order::Timed { bytes, work_ns, gaps_ns, scheduled } => {
-                // ANCHOR: timed
-                let (mut due, mut times) = (start, Vec::with_capacity(gaps_ns.len()));
-                for gap in gaps_ns {
-                    due = if scheduled { due } else { Instant::now() };
-                    due += Duration::from_nanos(gap);
-                    if gap > 0 {
-                        spin_until(due);
-                    }
-                    self.call(bytes, CALL, work_ns)?;
-                    times.push(due.elapsed().as_nanos() as u64);
-                }
-                // ANCHOR_END: timed
-                return Ok(times);
-            }
-            Order::Account => {
-                let [_, received, theirs, _] = self.call(32, ACCOUNT, 0)?;
-                return Ok(vec![self.sent, received, cpu_ns()?, theirs]);
-            }
-            Order::Respawn => {}
-        }
-        Ok(vec![start.elapsed().as_nanos() as u64])
-    }
 }

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import api
-from .advisor.command import CLIENTS, advise
+from .advisor.command import advise
+from .advisor.profiling import profile
+from .advisor.workloads import LANGUAGES
 from .commands import checks, compare, doctor, run, show
 from .course import labs, merge, notebooks, predictions, submissions
 from .pages import preprocessor, site
@@ -88,25 +90,43 @@ def parser() -> Parser:
     it.add_argument("editions", nargs=2, metavar="EDITION", type=edition_name)
 
     it = command("advise", "rank the ways to carry a workload, from measurements")
-    it.add_argument("--payload", required=True, help="a request's size, such as 4KiB")
-    it.add_argument("--rate", required=True, help="calls, such as 50k/s")
-    about = "the server's time for a call, such as 14us"
-    it.add_argument("--work", default="0", help=about)
-    about = "the latency that 99%% must be within"
-    it.add_argument("--p99", metavar="TIME", help=about)
-    it.add_argument(
-        "--client",
-        type=str.lower,
-        choices=CLIENTS,
-        default="native",
-        metavar="LANGUAGE",
-        help="python, or native (the default), which rust, c and c++ also mean",
-    )
+    for flag, kind, about in [
+        ("payload", "SIZE", "a request's size, such as 4KiB"),
+        ("rate", "RATE", "calls from all the clients together, such as 50k/s"),
+        ("work", "TIME", "the server's time for a call, such as 14us"),
+        ("p99", "TIME", "the latency that 99%% must be within"),
+        ("reply", "SIZE", "a reply's size (default: 32B)"),
+        ("clients", "N", "default: 1"),
+        ("workers", "N", "servers that share the calls (default: 1)"),
+        ("depth", "N", "calls that each client may have in flight"),
+        ("among", "A,B", "only these options, such as unix,tcp,pool"),
+    ]:
+        it.add_argument(f"--{flag}", metavar=kind, help=about)
+    for flag, about in [
+        (
+            "--client",
+            "python, or native (the default), which rust, c and c++ also mean",
+        ),
+        ("--server", "default: the client's"),
+    ]:
+        it.add_argument(
+            flag, type=str.lower, choices=LANGUAGES, metavar="LANGUAGE", help=about
+        )
+    about = "take the workload from what `profile --json` wrote; flags override it"
+    it.add_argument("--from", dest="source", type=Path, metavar="FILE", help=about)
+    switch(it, "--one-way", "messages get no reply")
     switch(it, "--no-spin", "leave out options that keep a CPU busy while idle")
     switch(it, "--steady", "calls are evenly spaced, not random")
-    switch(it, "--verify", "run the workload on the top choices")
+    switch(it, "--verify", "run the workload on the top choices, and go by that")
     switch(it, "--json", "for programs")
     edition(it, "default: local if it has the measurements, or else reference", None)
+
+    it = command("profile", "run a program, and say what its IPC costs and what to do")
+    it.add_argument("--json", type=Path, metavar="FILE", help="also write it as JSON")
+    about = "write a timeline of its calls, which Perfetto opens"
+    it.add_argument("--trace", type=Path, metavar="FILE", help=about)
+    about = "after --, the program and its arguments"
+    it.add_argument("program", nargs=argparse.REMAINDER, metavar="COMMAND", help=about)
 
     about = "the edition to show beside the reference (default: local)"
     edition(command("build", "build the book in target/book"), about, LOCAL)
@@ -165,6 +185,7 @@ def dispatch(words: list[str]) -> int:
     if ROOT == MASTER and (asked.command not in READ_ONLY or vars(asked).get("verify")):
         chapters.select(named)  # a slip should leave no copy behind
         copies.hand_over(copies.lay_out_here(), words)
+    readers_path = os.pathsep.join(os.get_exec_path())
     environment.activate()
     match asked.command:
         case "init":
@@ -183,6 +204,8 @@ def dispatch(words: list[str]) -> int:
             compare.compare(*asked.editions)
         case "advise":
             advise(asked)
+        case "profile":
+            return profile(asked.program, readers_path, asked.json, asked.trace)
         case "build":
             site.build(asked.edition)
         case "serve":

@@ -1,1 +1,1 @@
-"""`advise`. Its model stands in the chapter that teaches it."""
+"""`advise` and `profile`. Their models stand in the chapters that teach them."""

@@ -13,8 +13,6 @@ use std::time::Duration;
 
 type Ipc = ipc::Service;
 
-const REPLY_BYTES: usize = 32;
-
 /// A service in each direction.
 struct Queues {
     out: Publisher<Ipc, [u8], ()>,
@@ -44,7 +42,7 @@ impl Iceoryx {
             .set_root_path(&Path::new(place.folder.as_os_str().as_encoded_bytes())?);
         config.global.prefix = FileName::new(place.prefix.as_bytes())?;
         let node = NodeBuilder::new().config(&config).create::<Ipc>()?;
-        let longest = if place.serves { REPLY_BYTES } else { place.largest };
+        let longest = if place.serves { place.reply } else { place.largest };
         let queues = |depth: usize| -> Result<_> {
             let service = |direction: &str| -> Result<_> {
                 let name = format!("{direction}{depth}").as_str().try_into()?;
@@ -78,8 +76,12 @@ impl Iceoryx {
         Ok(Self {
             loan: None,
             last_length: longest,
-            deep: queues((place.ring_bytes() / place.largest).min(1024))?,
-            shallow: place.spins.then(|| queues(1)).transpose()?,
+            deep: queues(
+                (place.ring_bytes() / place.largest).min(1024).max(place.depth),
+            )?,
+            shallow: (place.spins && place.depth == 1)
+                .then(|| queues(1))
+                .transpose()?,
             sent_last: !place.serves,
             events,
             _node: node,

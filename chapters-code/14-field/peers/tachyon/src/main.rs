@@ -40,9 +40,14 @@ impl Channel for Tachyon {
         // It gives room back only after 32 messages, so a smaller bus would jam.
         let bytes = (34 * (place.largest + 128)).next_power_of_two().max(1 << 20);
         ensure!(bytes <= 1 << 30, "its bus would need {bytes} bytes");
+        let replies = ((33 + place.depth) * (place.reply + 128)).next_power_of_two();
         ready();
         let requests = Bus::listen(&path(place, "up"), bytes)?;
-        Ok(Self::new(place, Bus::listen(&path(place, "down"), 1 << 16)?, requests))
+        Ok(Self::new(
+            place,
+            Bus::listen(&path(place, "down"), replies.max(1 << 16))?,
+            requests,
+        ))
     }
 
     fn connect(place: &Place) -> Result<Self> {

@@ -1,0 +1,60 @@
+"""The report's test of the advice, against running every option."""
+
+import json
+from pathlib import Path
+
+from ipcbook import Measure, Report, combine
+from ipcbook.analysis.formatting import write
+
+from .choice import advise
+from .forecast import Workload
+from .options import OPTIONS
+
+DRAWN = json.loads(Path(__file__).with_name("drawn.json").read_bytes())
+
+
+def label(load: Workload, python: bool, mixed: bool, spins: bool) -> str:
+    languages = ["Python", "Rust"] if python else ["Rust", "Python"]
+    parts = [" to ".join(languages[: 1 + mixed]), write(load.payload, "bytes")]
+    parts += [f"{write(load.reply, 'bytes')} back"] * (load.reply > 32)
+    parts += [write(load.rate, "per_s"), *["steady"] * load.steady]
+    parts += [f"{write(load.work, 'ns')} of work"] * (load.work > 0)
+    parts += [f"depth {load.depth}"] * (load.depth > 1) + ["one way"] * load.one_way
+    return ", ".join(parts + ["may spin"] * spins)
+
+
+def audit(r: Report) -> dict[str, str]:
+    """Makes each workload's values, and returns the rows for a table."""
+    values = {name: {"value": it.median} for name, it in r.values.items()}
+    summary, rows = {"values": values, "missing": r.missing}, {}
+    for number, (fields, names) in enumerate(DRAWN):
+        load = Workload(*(fields[it] for it in Workload._fields))
+        home = "py_call" if (python := names[0].startswith("py_")) else "call"
+        spins = any(OPTIONS[it].waits == "spins" for it in names)
+        case = rows[label(load, python, fields["mixed"], spins)] = f"audit.{number}"
+        times = {it: r[f"{case}.{it}.latency_p50"] for it in names}
+        if absent := [it for it in (*times.values(), r[f"{home}.idle"]) if it.missing]:
+            advised = best = predicted = absent[0]
+        else:
+            options = {it: OPTIONS[it] for it in (*names, home)}
+            advice = advise(summary, options, load, None, fields["mixed"], True, 2_000)
+            advised, median = (
+                times[advice.ranked[0].name],
+                advice.ranked[0].forecast.p50,
+            )
+            best = min(times.values(), key=lambda it: it.median)
+            predicted = Measure(
+                "forecast", "ns", (min(median, 1e9),) * len(best.launches)
+            )
+        r.value(f"{case}.predicted_ns", predicted)
+        r.value(f"{case}.advised_ns", advised)
+        r.value(f"{case}.fit_ratio", r[f"{case}.predicted"] / advised)
+        r.value(f"{case}.behind_ratio", advised / best)
+    return rows
+
+
+def count_within(margin: float, ratios: list[Measure]) -> Measure:
+    def count(*each: float) -> float:
+        return sum(abs(it - 1) <= margin for it in each)
+
+    return combine("count", "count", count, *ratios)

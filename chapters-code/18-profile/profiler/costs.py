@@ -1,0 +1,72 @@
+"""Splits a channel's time into the transport, wake-ups, and waiting for the peer."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from . import trials
+from .channels import DELAYED_ACK_NS, LOCKSTEP, STREAM, Channel
+from .table import End
+
+
+class Cost(NamedTuple):
+    transport_ns: float
+    wakeups_ns: float
+    waiting_ns: list[float | None]  # by each side, for the other
+
+    @property
+    def crossing_ns(self) -> float:
+        return self.transport_ns + self.wakeups_ns
+
+
+def transport_ns(end: End) -> float:
+    """An estimate from a sample can be more than the time that there was."""
+    calls = (min(it.cpu_ns, it.inside_ns) for it in (end.reads, end.writes))
+    return float(sum(calls) + end.assembling_ns)
+
+
+def shape_of(channel: Channel) -> trials.Shape:
+    """A typical message, to two digits, so that like channels can share a trial."""
+    out, back = channel.out, channel.partner.out if channel.partner else channel.back
+    if channel.pattern == LOCKSTEP:
+        sizes = [it.bytes / max(channel.turns, 1) for it in (out, back)]
+    else:
+        busier = max(out, channel.back, key=lambda it: it.bytes)
+        sizes = [busier.bytes / max(busier.moves, 1), 0]
+    there, back_again = (round(float(f"{it + 0.5 * bool(it):.2g}")) for it in sizes)
+    return trials.Shape(channel.kind, max(there, 1), back_again)
+
+
+def cost_of(channel: Channel) -> Cost:
+    ends, sides = channel.ends, (channel.first, channel.second)
+    transport = sum(map(transport_ns, ends))
+    inside = [
+        it.total("reads.inside_ns") + it.total("writes.inside_ns") for it in sides
+    ]
+    crossing: float = ends.total("reads.delivery_ns") + ends.total("assembling_ns")
+    if channel.pattern != LOCKSTEP:  # then a reader seldom waits through the write too
+        crossing += sum(min(it.writes.cpu_ns, it.writes.inside_ns) for it in ends)
+    elif not all(sides) and channel.stalls:
+        crossing = min(channel.turns * DELAYED_ACK_NS, sum(inside))
+    elif not all(sides) and channel.turns >= 100:  # the peer's clock is out of sight
+        (trip,) = trials.times(shape_of(channel))
+        transport = min(2 * transport, sum(inside))  # it pays about what we do
+        crossing = min(channel.turns * trip, sum(inside))
+    crossing = max(crossing, transport)
+
+    waiting: list[float | None] = []
+    for side, blocked in zip(sides, inside, strict=True):
+        own = side.total("reads.delivery_ns") + side.total("writes.cpu_ns")
+        not_work = own if channel.pattern == STREAM else max(own, crossing)
+        waiting.append(max(blocked - not_work, 0) if side else None)
+    return Cost(transport, crossing - transport, waiting)
+
+
+def work_of(channel: Channel, cost: Cost) -> Iterator[tuple[int, float]]:
+    """When two take turns, one's wait is the other's work. A process unseen is 0."""
+    for other, waited in zip(
+        (channel.second, channel.first), cost.waiting_ns, strict=True
+    ):
+        if waited is None:
+            rest = cost.crossing_ns + sum(filter(None, cost.waiting_ns))
+            waited = max(channel.span_ns - rest, 0)
+        yield other[0].pid if other else 0, waited
