@@ -275,13 +275,13 @@ def test_a_profile_gives_the_workload_and_flags_override_it(tmp_path):
     found = advised("--from", path, "--rate=7/s")["workload"]
     assert found.items() >= (workload | {"rate_per_s": 7, "client": "native"}).items()
     for damaged, cause in {
-        text[:-1]: "is not what",
+        text[:-1]: "not valid JSON",
         "[]": "is not what",
         text.replace("900", '"a lot"'): "not a number",
         text.replace("900", "NaN"): "outside the range",
         text.replace("python", "cobol"): "python or native",
         text.replace('t": 1', 't": 2'): "newer edition",
-        '{"format": 1, "workload": null}': "no channel",
+        '{"format": 1, "workload": null}': "no busy channel",
     }.items():
         path.write_text(damaged)
         assert cause in refusal("advise", "--from", path)

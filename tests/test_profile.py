@@ -126,6 +126,40 @@ def test_two_fifos_can_be_request_and_reply(profile, tmp_path):
     ] * 2
 
 
+def test_a_pool_that_is_asked_one_thing_at_a_time_is_one_conversation(profile):
+    source = """
+        import multiprocessing
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            for _ in range(300):
+                pool.apply(len, [bytes(1000)])"""
+    found = profile(*python(source))
+    asked = max(found["channels"], key=lambda it: it["bytes"])
+    assert asked["pattern"] == "request and reply"
+
+
+def test_many_short_connections_are_one_workload_and_a_short_table(profile):
+    source = """
+        door = socket.create_server(("127.0.0.1", 0))
+        beside(lambda: [echo(door.accept()[0], 50, 1) for _ in range(2000)])
+        for _ in range(2000):
+            with socket.create_connection(door.getsockname()) as a:
+                a.send(bytes(50)), a.recv(7)
+        os.wait()"""
+    found = profile(*python(source))
+    assert sum(it["bytes"] for it in found["channels"]) == 2000 * 57
+    assert found["workload"].items() >= {"clients": 1, "payload_bytes": 50}.items()
+    assert found["said"].count("request and reply") < 20
+
+
+def test_a_stream_from_popen_is_seen(profile, tmp_path):
+    source = """#include <stdio.h>
+        int main() { FILE *f = popen("cat >/dev/null", "w");
+            for (int n = 0; n < 9; n++) fputs("hi", f), fflush(f);
+            return pclose(f); }"""
+    (it,) = profile(compiled(tmp_path, source))["channels"]
+    assert (it["bytes"], it["writes"], names(it)) == (18, 9, [["built"], ["cat"]])
+
+
 def test_ends_that_never_met_and_unconnected_datagrams_are_paired(profile):
     found = profile(
         *python("""
@@ -228,7 +262,7 @@ def test_go_io_uring_and_shared_memory_are_noticed(profile, tmp_path):
         time.sleep(2.5)
         os._exit(ring < 0)"""
     done = ipcbook("profile", "--", *python(source))
-    assert "Any traffic in shared memory" in done.stderr
+    assert "maps shared memory" in done.stderr
     assert ("through io_uring" in done.stderr) == (done.returncode == 0)
 
 
@@ -331,4 +365,6 @@ def test_a_slip_is_found_before_the_program_runs(tmp_path):
     assert "different" in refusal("profile", "--json", same, "--trace", same, *touch)
     assert os.listdir(tmp_path) == []
     assert ipcbook("profile", "--", "no-such-program").returncode == 127
+    same.write_text("no first line"), same.chmod(0o755)
+    assert ipcbook("profile", "--", same).returncode == 126
     assert ipcbook("profile", "--", ROOT / "LICENSE").returncode == 126

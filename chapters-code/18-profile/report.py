@@ -71,7 +71,7 @@ def gains(r: Report) -> None:
         r.value(f"{case}.fit_ratio", r[f"{case}.predicted"] / measured)
     caption = "How many times as fast each change makes its program."
     r.table("gains", caption, BEST | SECOND, GAINS)
-    both = r.grid(BEST | SECOND, {it: GAINS[it] for it in ("predicted", "measured")})
+    both = r.grid(BEST | SECOND, {"prediction": "{}.predicted", "run": "{}.measured"})
     r.dots("gains", caption, Axis("gain", "ratio"), both)
     r.claim(
         "foreseen",

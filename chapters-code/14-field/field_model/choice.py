@@ -13,7 +13,7 @@ from .forecast import Forecast, Workload, forecast
 from .options import Option, twin
 from .reasons import KNEE, Rated, failure_in_words, hopeless, merit, warnings
 
-CALLS, NEARLY = 30_000, 1.1
+CALLS, NEARLY = 10_000, 1.1
 
 
 @dataclass

@@ -110,8 +110,8 @@ def forecast(
         back = replying = 0
     elif load.depth == 1:
         sending = replying = 0  # nothing overlaps
-    tails = (0, *(tail(server, load.payload, it) for it in ("p90", "p99")))
-    jitters = [between((0.5, 0.9, 0.99), tails, it) for it in _shuffled(calls, 1)]
+    p90, p99 = (tail(server, load.payload, it) for it in ("p90", "p99"))
+    jitters = [to_p90 * p90 + to_p99 * p99 for to_p90, to_p99 in _spreads(calls)]
 
     # ANCHOR: queue
     due = now = free = 0.0  # when the client is next at leisure, and when the server is
@@ -139,6 +139,15 @@ def forecast(
     latencies.sort()
     percentiles = (latencies[calls * it // 100] for it in (50, 90, 99))
     return Forecast(call, utilisation, *percentiles)
+
+
+@cache
+def _spreads(calls: int) -> list[list[float]]:
+    """How much each call has of p90's excess over the median, and of p99's."""
+    return [
+        [between((0.5, 0.9, 0.99), it, place) for it in ((0, 1, 0), (0, 0, 1))]
+        for place in _shuffled(calls, 1)
+    ]
 
 
 @cache

@@ -26,7 +26,7 @@ class Rated:
 def merit(verdict: str, choice: Rated, sleepers: list[Rated], p99: float | None) -> str:
     verdict = verdict.format(choice.option.label)
     if spins := choice.option.waits == "spins":
-        verdict += ", if you can give its server a whole CPU"
+        verdict += ", if you can give each server process a whole CPU"
     median, tail = (
         write(it, "ns") for it in (choice.forecast.p50, choice.forecast.p99)
     )
@@ -65,6 +65,8 @@ def hopeless(home: Rated, load: Workload, p99: float | None) -> str:
     cure = (
         f"share the calls among about {workers:,} workers" if workers else "send fewer"
     )
+    if load.busy_workers < load.workers:
+        cure = "allow more calls in flight"
     return f"{fault}: with no boundary at all, {figure}. Cut the {cut}, or {cure}."
 
 

@@ -44,8 +44,10 @@ def uneven(attempt: Any) -> None:
 
 def unseen(attempt: Any) -> None:
     """an end of file, and a writer that is out of sight"""
-    rows = [write(8, 5, 6), read(8, 0, 9), read(0, 10, 900), write(3, 1, 2, "unread")]
+    rows = [write(8, 5, 6), read(8, 0, 9), read(0, 10, 900)]
     gives(attempt, rows, {"up": (5, 4)}, "A read of nothing counts for nothing.")
+    rows += [write(3, 1, 2, "unread")]
+    gives(attempt, rows, {"up": (5, 4)}, "Leave out a channel that nobody read.")
     rows += [read(8, 0, 9, "down")]
     gives(attempt, rows, {"up": (5, 4), "down": None}, "Unknown is not zero.")
     gives(attempt, [*rows[:2], read(1, 10, 20)], {"up": None}, "It read too much.")
@@ -72,7 +74,11 @@ def conversation(attempt: Any) -> None:
 
 def amdahl(attempt: Any) -> None:
     """it predicts the gain from batching"""
-    for given, answer in {(90, 80, 16): 6, (100, 3, 3): 100 / 98, (7, 5, 1): 1}.items():
+    for given, answer in {
+        (90, 80, 16): 6,
+        (100, 3, 2): 100 / 98.5,
+        (7, 5, 1): 1,
+    }.items():
         found = attempt.gain(*given)
         lesson = "Only the delivery shrinks, and it does not vanish."
         expect(math.isclose(found, answer), f"gain{given} gave {found}. {lesson}")

@@ -22,7 +22,7 @@ class Split(NamedTuple):
 def split(trace: list[Call]) -> dict[str, Split | None]:
     reads: dict[str, list[Call]] = defaultdict(list)
     writes: dict[str, list[Call]] = defaultdict(list)
-    for call in sorted(trace, key=lambda it: it.start):
+    for call in sorted((it for it in trace if it.size), key=lambda it: it.start):
         (writes if call.wrote else reads)[call.channel].append(call)
     return {name: split_one(it, writes[name]) for name, it in reads.items()}
 
@@ -30,7 +30,7 @@ def split(trace: list[Call]) -> dict[str, Split | None]:
 def split_one(reads: list[Call], writes: list[Call]) -> Split | None:
     written = list(accumulate(it.size for it in writes))
     position = waiting = delivery = 0
-    for read in (it for it in reads if it.size):
+    for read in reads:
         if (source := bisect(written, position)) == len(writes):
             return None
         sent = max(writes[source].start, read.start)

@@ -6,7 +6,7 @@ several reads, and one read can take several writes.
 
 1. Write `split`. For each read, find the write that sent its FIRST byte. The part of
    the read's time before that write BEGAN is waiting for the peer, and the rest is
-   delivery. Return the totals for each channel that has any read.
+   delivery. Return the totals for each channel from which bytes were read.
 
    A read of no bytes is an end of file, and counts for nothing. If the trace has no
    write for some read's first byte, the writer was out of sight: give None for that

@@ -15,7 +15,7 @@ UNLOADED = (
 )
 GO = "Go makes its own system calls, so they were not seen"
 URING = "Calls made through io_uring were not seen"
-SHARED = "Any traffic in shared memory was not seen"
+SHARED = "It maps shared memory, and whatever passed that way was not seen"
 GO_NOTE = b"\4\0\0\0Go\0\0"  # which Go's linker puts near the start of a program
 WRITABLE_AND_SHARED = re.compile(rb"(?m)^\S+ rw.s (?!.*(ipcbook-profile|io_uring))")
 
@@ -31,8 +31,8 @@ class BlindSpots:
         for pid in _family(root):
             with suppress(OSError):  # it has ended, or is not ours to read
                 maps = Path(f"/proc/{pid}/maps").read_bytes()
-                name = os.path.basename(os.readlink(b"/proc/%d/exe" % pid))
-                if b"ipcbook-profile" not in maps:
+                name = Path(f"/proc/{pid}/comm").read_bytes().strip()
+                if maps and b"ipcbook-profile" not in maps:  # a zombie has none
                     unloaded.add((pid, name))
                 if b"[io_uring]" in maps:
                     self.programs[URING].add(text(name))

@@ -86,6 +86,20 @@ class Channel:
     def back(self) -> Direction:
         return Direction(self.second, self.first)
 
+    @property
+    def replies(self) -> Direction:
+        return self.partner.out if self.partner else self.back
+
+    @property
+    def answers(self) -> bool:
+        """Whether this is the second pipe of a conversation."""
+        if not self.partner or STREAM in (self.pattern, self.partner.pattern):
+            return False
+        ours, theirs = (
+            min(e.first_write_ns for e in it.first) for it in (self, self.partner)
+        )
+        return bool(ours > theirs)
+
     @cached_property
     def period(self) -> tuple[int, int]:
         used = [it for it in self.ends if it.first_ns]
@@ -99,18 +113,15 @@ class Channel:
     def turns(self) -> int:
         return (self.first or self.second).total("turns")
 
-    # ANCHOR: pattern
     @cached_property
     def pattern(self) -> str:
-        back = self.partner.out if self.partner else self.back
+        back = self.replies
         if not (self.out.bytes and back.bytes) or self.turns < self.out.moves / 50:
             return STREAM
         # With one call at a time, nothing is left unread when a side takes its turn.
         writers = (self.out.sender, back.sender)
         crowded = any(it.total("backlogs") > it.total("probed") / 5 for it in writers)
         return PIPELINED if crowded else LOCKSTEP
-
-    # ANCHOR_END: pattern
 
     @property
     def stalls(self) -> bool:
@@ -146,14 +157,22 @@ def pair(ends: Iterable[End]) -> list[Channel]:
             channel = _with_sides(group)
             if (channel.first and channel.second) or group[0].inode not in ours:
                 channels.append(channel)
-    pipes = [it for it in channels if it.kind in ("pipe", "fifo")]
-    pipes = [it for it in pipes if it.first.pids != it.second.pids]
-    pipes.sort(key=lambda it: it.out.moves)
-    busiest = {(it.first.pids, it.second.pids): it for it in pipes}
-    for (writers, readers), it in busiest.items():
-        if writers and readers:
-            it.partner = busiest.get((readers, writers))
+    _find_partners([it for it in channels if it.kind in ("pipe", "fifo")])
     return channels
+
+
+def _find_partners(pipes: list[Channel]) -> None:
+    """The busiest pipe each way between two processes."""
+    busiest = {
+        (writer, reader): it
+        for it in sorted(pipes, key=lambda it: it.out.moves)
+        for writer in it.first.pids
+        for reader in it.second.pids - {writer}
+    }
+    for (writer, reader), it in busiest.items():
+        other = busiest.get((reader, writer))
+        if other and not (it.partner or other.partner):
+            it.partner, other.partner = other, it
 
 
 def _connected(ends: list[End]) -> Iterable[list[End]]:

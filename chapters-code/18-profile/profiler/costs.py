@@ -20,13 +20,16 @@ class Cost(NamedTuple):
 
 def transport_ns(end: End) -> float:
     """An estimate from a sample can be more than the time that there was."""
-    calls = (min(it.cpu_ns, it.inside_ns) for it in (end.reads, end.writes))
+    flows = end.reads, end.writes
+    calls = (
+        min(it.cpu_ns, it.inside_ns) if it.calls > 32 else it.cpu_ns for it in flows
+    )
     return float(sum(calls) + end.assembling_ns)
 
 
 def shape_of(channel: Channel) -> trials.Shape:
     """A typical message, to two digits, so that like channels can share a trial."""
-    out, back = channel.out, channel.partner.out if channel.partner else channel.back
+    out, back = channel.out, channel.replies
     if channel.pattern == LOCKSTEP:
         sizes = [it.bytes / max(channel.turns, 1) for it in (out, back)]
     else:
@@ -45,18 +48,24 @@ def cost_of(channel: Channel) -> Cost:
     crossing: float = ends.total("reads.delivery_ns") + ends.total("assembling_ns")
     if channel.pattern != LOCKSTEP:  # then a reader seldom waits through the write too
         crossing += sum(min(it.writes.cpu_ns, it.writes.inside_ns) for it in ends)
-    elif not all(sides) and channel.stalls:
-        crossing = min(channel.turns * DELAYED_ACK_NS, sum(inside))
-    elif not all(sides) and channel.turns >= 100:  # the peer's clock is out of sight
+    elif all(sides):
+        crossing += ends.total("overlap_ns")
+    elif channel.stalls:  # and the timer can be a tick late
+        crossing = min(channel.turns * (DELAYED_ACK_NS + 10e6), sum(inside))
+    elif channel.turns >= 100:  # the peer's clock is out of sight
         (trip,) = trials.times(shape_of(channel))
         transport = min(2 * transport, sum(inside))  # it pays about what we do
         crossing = min(channel.turns * trip, sum(inside))
     crossing = max(crossing, transport)
 
+    # The wait for a reply spans the request's crossing too, even by another pipe.
+    trips = crossing + (
+        channel.partner.ends.total("reads.delivery_ns") if channel.partner else 0
+    )
     waiting: list[float | None] = []
     for side, blocked in zip(sides, inside, strict=True):
         own = side.total("reads.delivery_ns") + side.total("writes.cpu_ns")
-        not_work = own if channel.pattern == STREAM else max(own, crossing)
+        not_work = own if channel.pattern == STREAM else max(own, trips)
         waiting.append(max(blocked - not_work, 0) if side else None)
     return Cost(transport, crossing - transport, waiting)
 

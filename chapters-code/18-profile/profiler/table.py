@@ -30,7 +30,8 @@ class End(Structure):
         *words("first_ns last_ns first_write_ns"),
         ("earliest", Reading),
         ("latest", Reading),
-        *words("owed owed_since_ns assembling_ns turns last_wrote probed backlogs"),
+        *words("owed owed_since_ns assembling_ns overlap_ns"),
+        *words("turns last_wrote probed backlogs"),
         ("name", c_char * 32),
         ("path", c_char * 112),
     )

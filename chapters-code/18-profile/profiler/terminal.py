@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from .document import Json
 
-MOST_ROWS = 30
+MOST_ROWS, MOST_ALIKE = 30, 8
 ALWAYS = (
     "Never counted: other machines, the program's own standard input and output, "
-    "shared memory, io_uring, and system calls that bypass the C library."
+    "shared memory, message queues, signals, io_uring, and system calls that bypass "
+    "the C library."
 )
 
 
@@ -20,8 +21,9 @@ def _lines(profile: Json) -> Iterator[str]:
     channels = profile["channels"]
     count = f"{len(channels):,} channel{'s' * (len(channels) != 1)}"
     yield f"It ran for {_time(profile['elapsed_ns'])}, and was seen to use {count}."
-    if shown := list(enumerate(channels[:MOST_ROWS], start=1)):
-        head = ["", "kind", "from", "to", "writes", "reads", "bytes", "mean", "most"]
+    numbers = sorted(number for it in profile["alike"] for number in it[:MOST_ALIKE])
+    if shown := [(it, channels[it - 1]) for it in numbers[:MOST_ROWS]]:
+        head = ["", "kind", "from", "to", "writes", "reads", "bytes", "mean", "largest"]
         traffic = [row for it in shown for row in _traffic(*it)]
         yield from _columns([[*head, "rate"], *traffic], labels=4)
         head = [
@@ -35,8 +37,8 @@ def _lines(profile: Json) -> Iterator[str]:
         yield from _columns([head, *(_times(*it) for it in shown)], labels=2)
         yield ""
         yield "~ is an estimate, and ? was not seen. Each end waits for the other."
-    if channels[MOST_ROWS:]:
-        yield f"These are the {MOST_ROWS} dearest. --json has them all."
+    if more := len(channels) - len(shown):
+        yield f"{more:,} cheaper or like these are not shown. --json has them all."
     for note in [*profile["unseen"], ALWAYS]:
         yield textwrap.fill(note, 88)
     yield ""
@@ -56,7 +58,8 @@ def _traffic(number: int, channel: Json) -> Iterator[list[str]]:
             sizes = [
                 _amount(way[it], "B") for it in ("bytes", "mean_bytes", "largest_bytes")
             ]
-            yield [*label, *ends, *calls, *sizes, _amount(way["rate_per_s"], "/s")]
+            rate = _amount(way["rate_per_s"], "/s") if way["rate_per_s"] else "-"
+            yield [*label, *ends, *calls, *sizes, rate]
             label = ["", ""]
 
 
@@ -75,10 +78,15 @@ def _times(number: int, channel: Json) -> list[str]:
 
 def _advice(profile: Json) -> Iterator[str]:
     if (share := profile["ipc_share"]) is None:
-        yield "No IPC was in sight, so there is no advice. That does not make it free."
+        if profile["unseen"]:
+            yield "No IPC was in sight, which does not mean that there was none."
+        else:
+            yield "Unless the program uses one of those, it has no IPC: leave it."
         return
     percent = f"about {share:.0%}" if share >= 0.01 else "under 1%"
-    subject = "The IPC in sight" if profile["unseen"] else "IPC"
+    ends = (end for it in profile["channels"] for end in it["ends"])
+    whole = not profile["unseen"] and all(it["processes"] for it in ends)
+    subject = "IPC" if whole else "The IPC in sight"
     if not profile["advice"]:
         verdict = "leave it" if share < 0.1 else "no change of ours would help"
         yield f"{subject} is {percent} of this program: {verdict}."
@@ -86,7 +94,9 @@ def _advice(profile: Json) -> Iterator[str]:
     yield f"{subject} is {percent} of this program. Predicted gains, each by itself:"
     for rank, it in enumerate(profile["advice"], start=1):
         first, *others = sorted(it["channels"])
-        where = f"Channel {first}" + f" and {len(others):,} like it" * bool(others)
+        where = f"Channel {first}" + f", with {len(others):,} more like it" * bool(
+            others
+        )
         yield (
             f"{rank}. {where}. {it['words']}. It saves ~{_time(it['saved_ns'])}: "
             f"~{it['gain']:.2f}x for the whole run, and "

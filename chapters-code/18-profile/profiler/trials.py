@@ -50,6 +50,22 @@ def copy_ns(size: int) -> float:
     return median(copies) * size / part
 
 
+@cache
+def connect_ns(kind: str) -> float:
+    """To open a connection and close it again, with nobody to wake."""
+    family, where = (
+        (socket.AF_INET, ("127.0.0.1", 0)) if kind == "tcp" else (socket.AF_UNIX, "")
+    )
+    with socket.create_server(where, family=family) as listener:
+
+        def connect() -> None:
+            with socket.socket(family) as client:
+                client.connect(listener.getsockname())
+                listener.accept()[0].close()
+
+        return median(_once_ns(connect) for _ in range(200))
+
+
 # ANCHOR: chill
 @cache
 def chill_ns(kind: str) -> float:

@@ -11,7 +11,8 @@ import zlib
 from multiprocessing.connection import Connection
 
 WAY, FRAMES, BYTES = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
-BUFFERS = [mmap.mmap(-1, BYTES) for _ in range(2)]  # a forked child shares these
+# A forked child shares these.
+BUFFERS = [mmap.mmap(-1, BYTES) for _ in range(2) if WAY == "shared"]
 
 
 def draw(frame: bytearray, number: int) -> None:

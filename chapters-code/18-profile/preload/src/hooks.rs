@@ -100,6 +100,7 @@ hooks! { real;
     epoll_wait(fd: Int, events: Ptr, n: Int, ms: Int) -> Int = polling(real);
     epoll_pwait(fd: Int, events: Ptr, n: Int, ms: Int, mask: Ptr) -> Int = polling(real);
 
+    popen(command: Path, mode: Ptr) -> *mut libc::FILE = crate::stdio::divert_stream(real());
     execv(path: Path, words: Ptr) -> Int = starting(path, real);
     execvp(path: Path, words: Ptr) -> Int = starting(path, real);
     execve(path: Path, words: Ptr, env: Ptr) -> Int = starting(path, real);

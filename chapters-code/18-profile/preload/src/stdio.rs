@@ -33,23 +33,47 @@ fn symbol(name: &CStr) -> *mut c_void {
 pub fn divert() {
     let originals = [c"_IO_file_read", c"_IO_file_write"].map(symbol);
     let tables = [c"_IO_file_jumps", c"_IO_wfile_jumps"].map(symbol);
-    if originals.iter().chain(&tables).any(|it| it.is_null()) {
-        return; // this is not glibc
+    if originals.iter().chain(&tables).all(|it| !it.is_null()) {
+        // SAFETY: this is glibc, where those are two such functions and two such tables.
+        unsafe {
+            ORIGINALS.get_or_init(|| std::mem::transmute(originals));
+            tables.into_iter().for_each(|it| edit(it));
+        }
     }
+}
+
+/// A stream from `popen` has a table with no name, whose address follows the `FILE`.
+///
+/// # Safety
+/// `file` is null, or an open stream.
+pub unsafe fn divert_stream(file: *mut FILE) -> *mut FILE {
+    const FILE_BYTES: usize = 216;
+    if !file.is_null() && ORIGINALS.get().is_some() && cfg!(target_pointer_width = "64")
+    {
+        // SAFETY: that is the layout in every 64-bit glibc.
+        unsafe { edit(*file.byte_add(FILE_BYTES).cast()) };
+    }
+    file
+}
+
+/// Its page stays writable, because in some versions it also holds variables.
+///
+/// # Safety
+/// `table` is one of glibc's.
+unsafe fn edit(table: *mut c_void) {
     let ours: [Transfer; 2] = [transfer::<false>, transfer::<true>];
-    // SAFETY: those two functions have this signature. We change only a pointer that is
-    // inside a table and holds one of them, once its page is writable. The page stays
-    // writable, because in some versions it also holds variables.
-    unsafe {
-        ORIGINALS.get_or_init(|| std::mem::transmute(originals));
-        let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        for (table, n) in tables.into_iter().flat_map(|it| [(it, 0), (it, 1)]) {
-            let pointer = table.cast::<*mut c_void>().add(PLACES[n]);
+    for ((place, original), ours) in PLACES.into_iter().zip(ORIGINALS.wait()).zip(ours)
+    {
+        // SAFETY: we change only a pointer that is inside the table and holds the function
+        // that we stand in for, once its page is writable.
+        unsafe {
+            let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            let pointer = table.cast::<*mut c_void>().add(place);
             let start = pointer.map_addr(|it| it / page * page).cast();
-            if *pointer == originals[n]
+            if *pointer == *original as *mut c_void
                 && libc::mprotect(start, page, libc::PROT_READ | libc::PROT_WRITE) == 0
             {
-                *pointer = ours[n] as *mut c_void;
+                *pointer = ours as *mut c_void;
             }
         }
     }

@@ -86,6 +86,8 @@ pub struct End {
     pub owed_since_ns: Word,
     /// Time between the reads that take one write apart.
     pub assembling_ns: Word,
+    /// How long its reader was still in a write of its own, after a message was sent.
+    pub overlap_ns: Word,
     /// Writes that followed a read. Some are probed for a backlog of unread bytes.
     pub turns: Word,
     pub last_wrote: Word,

@@ -6,6 +6,7 @@ use crate::table::{self, End, Table, hash};
 use crate::{keeping_errno, process};
 use libc::{CLOCK_MONOTONIC, CLOCK_THREAD_CPUTIME_ID, c_int, clockid_t};
 use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Way {
@@ -44,10 +45,14 @@ impl<'a> Call<'a> {
     }
 }
 
+/// By any thread, since one may read the replies while another writes the requests.
+static LAST_READ_NS: AtomicU64 = AtomicU64::new(0);
+
 thread_local! {
     /// How long this thread has just waited in `poll`. Its next call is what it waited for.
     static POLLED_NS: Cell<u64> = const { Cell::new(0) };
-    static LAST_READ_NS: Cell<u64> = const { Cell::new(0) };
+    /// When its last write began and ended.
+    static WROTE: Cell<(u64, u64)> = const { Cell::new((0, 0)) };
     static NEXT_SAMPLE_NS: Cell<u64> = const { Cell::new(0) };
 }
 
@@ -130,7 +135,10 @@ impl<'a> Watched<'a> {
 
         let inside = self.polled + stop - start;
         let (inside, busy) = match call.writes() {
-            true => (inside, true),
+            true => {
+                WROTE.set((start, stop));
+                (inside, true)
+            }
             false => self.note_read(moved, inside, stop),
         };
         flow.inside_ns.add(inside);
@@ -148,6 +156,11 @@ impl<'a> Watched<'a> {
         end.reads.delivery_ns.add(delivery);
         // ANCHOR_END: delivery
 
+        // On one CPU, the peer can answer before our own write has returned.
+        let (began, ended) = WROTE.take();
+        if (began..ended).contains(&sent) {
+            end.overlap_ns.add(ended - sent);
+        }
         // To ask for exactly the rest of one write is to be putting a message together.
         if sent != 0
             && (call.asked, sent) == (end.owed.get(), end.owed_since_ns.get())
@@ -158,10 +171,10 @@ impl<'a> Watched<'a> {
         end.owed.set(call.asked.saturating_sub(moved));
         end.owed_since_ns.set(sent);
         end.last_wrote.set(0);
-        LAST_READ_NS.set(stop);
+        LAST_READ_NS.store(stop, Relaxed);
         // A wait for the very first message is the peer's start-up, and is left out.
         let charged = if end.first_ns.get() == 0 { delivery } else { inside };
-        (charged, (1..start).contains(&sent) || moved >= 4096)
+        (charged, sent < start || moved >= 4096)
     }
 
     fn trace(&self, moved: u64, stop: u64) {
@@ -217,7 +230,7 @@ fn note_turn(end: &End, fd: c_int, inode: Inode, now: u64) {
     let first = end.first_write_ns.get() == 0;
     let after_read = match inode.is_socket {
         true => end.last_wrote.get() == 0,
-        false => LAST_READ_NS.get() > end.last_ns.get(),
+        false => LAST_READ_NS.load(Relaxed) > end.last_ns.get(),
     };
     if first {
         end.first_write_ns.set(now);

@@ -27,7 +27,7 @@ def advise(asked: argparse.Namespace) -> None:
     p99, mixed = given["p99_ns"], given["client"] != given["server"]
     must_cross = asked.among is not None
     edition = asked.edition or chapter.nearest_edition
-    summary = summaries.summarise(chapter, edition)
+    summary = summaries.load(chapter, edition) or summaries.summarise(chapter, edition)
 
     def advice_for(load: Any) -> Any:
         options = _options(model, load, given, asked)

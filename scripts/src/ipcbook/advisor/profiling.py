@@ -1,5 +1,6 @@
 """`ipcbook profile`: builds a chapter's profiler, and gives it the reader's program."""
 
+import errno
 import importlib
 import json
 import os
@@ -37,7 +38,13 @@ def profile(
     with chapter.importable():
         session = importlib.import_module(chapter.spec["profiler"])
     (package,) = chapter.spec["libraries"]
-    return int(session.main(command, _build(package), document, trace))
+    try:
+        return int(session.main(command, _build(package), document, trace))
+    except OSError as error:
+        if error.errno != errno.ENOEXEC:
+            raise
+        say(f"error: {command[0]}: it is not a program, and has no #! line")
+        return 126
 
 
 def _build(package: str) -> str:

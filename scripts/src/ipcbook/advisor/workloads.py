@@ -82,10 +82,12 @@ def _profiled(path: Path) -> Json:
     try:
         profile = json.loads(content)
         version, workload = profile["format"], profile["workload"]
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except ValueError as error:
+        raise Problem(f"{path} is not valid JSON: {error}") from None
+    except (LookupError, TypeError, RecursionError):
         raise Problem(f"{path} is not what `{COMMAND} profile --json` writes") from None
-    if version != 1:
+    if version not in (1, "1"):
         raise Problem(f"{path} is from a newer edition of the book")
     if not isinstance(workload, dict):
-        raise Problem(f"{path} has no channel to take a workload from")
+        raise Problem(f"{path} has no busy channel to take a workload from")
     return workload
