@@ -95,7 +95,7 @@ def postgres() -> Iterator[Client]:
     pgbench, server, port = tool("pgbench"), tool("postgres"), _free_port()
     data, transactions = (
         launch.shared / "postgres",
-        launch.settings["requests"] // BATCH,
+        launch.settings["transactions"],
     )
     os.environ |= {"PGPASSWORD": _password(), "PGPORT": port, "PGUSER": "reader"}
     os.environ |= {"PGDATABASE": "postgres", "PGSSLMODE": "disable", "LC_ALL": "C"}
@@ -119,7 +119,9 @@ def postgres() -> Iterator[Client]:
 
     def seconds(printed: str) -> float:
         (rate,) = re.findall(r"tps = ([\d.]+) \(without", printed)
-        return float(transactions / float(rate))
+        # The profiler cannot tell logging in from the rest, so we count it too.
+        (login,) = re.findall(r"connection time = ([\d.]+) ms", printed)
+        return float(transactions / float(rate) + float(login) / 1000)
 
     def fill() -> bytes:
         return _quietly(pgbench, "--initialize", f"--host={launch.scratch}")
