@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ipcbook import Measure, Report, combine
 from ipcbook.analysis.formatting import write
+from ipcbook.workspace.project import Problem
 
 from .choice import advise
 from .forecast import Workload
@@ -33,19 +34,18 @@ def audit(r: Report) -> dict[str, str]:
         spins = any(OPTIONS[it].waits == "spins" for it in names)
         case = rows[label(load, python, fields["mixed"], spins)] = f"audit.{number}"
         times = {it: r[f"{case}.{it}.latency_p50"] for it in names}
-        if absent := [it for it in (*times.values(), r[f"{home}.idle"]) if it.missing]:
-            advised = best = predicted = absent[0]
-        else:
-            options = {it: OPTIONS[it] for it in (*names, home)}
+        options = {it: OPTIONS[it] for it in (*names, home)}
+        try:
+            if lacking := [it.missing for it in times.values() if it.missing]:
+                raise Problem(lacking[0])
             advice = advise(summary, options, load, None, fields["mixed"], True, 2_000)
-            advised, median = (
-                times[advice.ranked[0].name],
-                advice.ranked[0].forecast.p50,
-            )
+        except Problem as why:
+            advised = best = predicted = Measure(case, missing=str(why))
+        else:
+            choice = advice.ranked[0]
+            advised, median = times[choice.name], min(choice.forecast.p50, 1e9)
             best = min(times.values(), key=lambda it: it.median)
-            predicted = Measure(
-                "forecast", "ns", (min(median, 1e9),) * len(best.launches)
-            )
+            predicted = Measure("forecast", "ns", (median,) * len(best.launches))
         r.value(f"{case}.predicted_ns", predicted)
         r.value(f"{case}.advised_ns", advised)
         r.value(f"{case}.fit_ratio", r[f"{case}.predicted"] / advised)
