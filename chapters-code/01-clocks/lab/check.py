@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from checking import expect, run
+from checking import Tally, check_module, draw, expect
 
 MS = 1_000_000
 
@@ -36,8 +36,12 @@ class Machine:
         return int(self.monotonic() * self.wall_rate)
 
 
+def near(cost: int) -> int:
+    return draw.randint(cost * 7 // 10, cost)
+
+
 def trial(attempt: Any, machine: Machine, lesson: str) -> None:
-    found = attempt.measure(machine.work, machine.wall, machine.monotonic)
+    found = attempt.measure(Tally(machine.work), machine.wall, machine.monotonic)
     expect(
         abs(found / machine.cost - 1) <= 0.05,
         f"The work takes {machine.cost:,} ns, and you said {found:,.1f}. {lesson}",
@@ -46,24 +50,32 @@ def trial(attempt: Any, machine: Machine, lesson: str) -> None:
 
 def adjusted(attempt: Any) -> None:
     """someone is setting the time of day"""
-    trial(attempt, Machine(100_000, wall_rate=0.5), "Which clock can be adjusted?")
+    trial(
+        attempt,
+        Machine(near(100_000), wall_rate=draw.uniform(0.3, 0.8)),
+        "Which clock can be adjusted?",
+    )
 
 
 def dear_clock(attempt: Any) -> None:
     """the clock costs more than the work"""
-    trial(attempt, Machine(200, read=1_000), "How much of that was the stopwatch?")
+    trial(
+        attempt, Machine(near(200), read=1_000), "How much of that was the stopwatch?"
+    )
 
 
 def coarse_clock(attempt: Any) -> None:
     """the clock ticks seldom"""
     for cost in (130, 70_000):
-        machine = Machine(cost, read=25, tick=100_000)
+        machine = Machine(near(cost), read=25, tick=100_000)
         trial(attempt, machine, "How many ticks does one of your samples span?")
 
 
 def cold(attempt: Any) -> None:
     """the work starts slowly"""
-    trial(attempt, Machine(900, read=25, cold_until=2 * MS), "It had not warmed up.")
+    trial(
+        attempt, Machine(near(900), read=25, cold_until=2 * MS), "It had not warmed up."
+    )
 
 
 def interrupted(attempt: Any) -> None:
@@ -73,7 +85,8 @@ def interrupted(attempt: Any) -> None:
     )
     for first in (0, 3 * MS, 12 * MS, 30 * MS):
         for cost in (1_000, 2 * MS):
-            trial(attempt, Machine(cost, 25, 100_000, next_interruption=first), lesson)
+            machine = Machine(near(cost), 25, 100_000, next_interruption=first)
+            trial(attempt, machine, lesson)
 
 
-run(adjusted, dear_clock, coarse_clock, cold, interrupted)
+check_module(adjusted, dear_clock, coarse_clock, cold, interrupted)

@@ -1,23 +1,23 @@
 """Lab 2's check: a kernel that counts its calls."""
 
-import random
 from typing import Any
 
-from checking import expect, run
+from checking import Traced, check_module, draw, expect
 
 
 def written(
-    attempt: Any, messages: list[bytes], most: int = 10**9
+    attempt: Any, messages: list[bytes], most: int = 10**9, capacity: int = 4096
 ) -> list[tuple[bytes, object]]:
     """What each call took, and the object that it lay in."""
     calls = []
 
     def write(data: Any) -> int:
         expect(len(data), "You paid for a system call that had nothing to write.")
+        expect(len(calls) < 5_000, "You keep writing, and never come to an end.")
         calls.append((bytes(data[:most]), getattr(data, "obj", data)))
         return len(calls[-1][0])
 
-    batcher = attempt.Batcher(write, 4096)
+    batcher = attempt.Batcher(write, capacity)
     for message in messages:
         batcher.send(message)
     batcher.flush()
@@ -34,7 +34,7 @@ def written(
 
 
 def some(count: int, size: int) -> list[bytes]:
-    return [random.Random(n).randbytes(size) for n in range(count)]
+    return [Traced(draw.randbytes(size)) for _ in range(count)]
 
 
 def gathering(attempt: Any) -> None:
@@ -48,6 +48,10 @@ def boundaries(attempt: Any) -> None:
     sizes = [len(it) for it, _ in written(attempt, some(9, 1000))]
     right = [4000, 4000, 1000]
     expect(sizes == right, f"Your batches were {sizes}. Four messages fit in one.")
+    size, fit = draw.randint(100, 300), draw.randint(3, 6)
+    calls = written(attempt, some(2 * fit + 1, size), capacity=size * fit + 50)
+    sizes, right = [len(it) for it, _ in calls], [size * fit, size * fit, size]
+    expect(sizes == right, f"With another capacity you wrote {sizes}, and not {right}.")
 
 
 def exactly_full(attempt: Any) -> None:
@@ -76,4 +80,4 @@ def short_writes(attempt: Any) -> None:
     expect(uncopied == 13, "Slicing bytes copies them. Slice a memoryview.")
 
 
-run(gathering, boundaries, large, exactly_full, short_writes)
+check_module(gathering, boundaries, large, exactly_full, short_writes)

@@ -6,9 +6,9 @@ from functools import partial
 from threading import Thread
 from typing import Any
 
-from checking import expect, expect_error, run
+from checking import check_module, draw, expect, expect_error
 
-MESSAGES = [b"first", b"", b"x" * 300, b"last"]
+MESSAGES = [draw.randbytes(it) for it in (5, 0, draw.randint(257, 400), 4)]
 
 
 def framed(messages: list[bytes]) -> bytes:
@@ -32,7 +32,7 @@ class Stream(io.BytesIO):
             "You read again when you had all that you needed. On a real pipe you "
             "would wait for a peer who is waiting for you.",
         )
-        expect(self.calls < 100_000, "You keep reading after the end of the stream.")
+        expect(self.calls < 10_000, "You keep reading after the end of the stream.")
         return data
 
 
@@ -79,7 +79,7 @@ def broken(attempt: Any) -> None:
 
 def counted(attempt: Any) -> None:
     """1,000 small messages share their calls"""
-    messages = [b"%8d" % n for n in range(1000)]
+    messages = [draw.randbytes(8) for _ in range(1000)]
     stream = Stream(framed(messages), stays_open=True)
     all_arrive(attempt, stream, messages, "")
     expect(
@@ -91,7 +91,7 @@ def counted(attempt: Any) -> None:
 
 def real(attempt: Any) -> None:
     """a real pipe, with a message of exactly LIMIT bytes, which is allowed"""
-    messages, (ours, theirs) = [b"a" * 1_000_000, b"b"], os.pipe()
+    messages, (ours, theirs) = [draw.randbytes(1_000_000), b"b"], os.pipe()
 
     def send() -> None:
         with open(theirs, "wb") as pipe:
@@ -101,4 +101,4 @@ def real(attempt: Any) -> None:
     all_arrive(attempt, partial(os.read, ours), messages, "")
 
 
-run(whole, chopped, broken, counted, real)
+check_module(whole, chopped, broken, counted, real)

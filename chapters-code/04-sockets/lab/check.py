@@ -4,7 +4,11 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from checking import Wrong, expect, run
+from checking import Traced, Wrong, check_module, draw, expect
+
+
+def some(size: int) -> bytes:
+    return Traced(draw.randbytes(size))
 
 
 def framed(bodies: list[bytes]) -> bytes:
@@ -12,6 +16,8 @@ def framed(bodies: list[bytes]) -> bytes:
 
 
 class Counter:
+    OFFERS = ("sendmsg", "send", "sendall", "setsockopt")
+
     def __init__(self, most: int) -> None:
         self.most, self.calls, self.wire = most, 0, b""
         self.owners: list[object] = []
@@ -21,7 +27,7 @@ class Counter:
         count = len(buffers)
         expect(count <= 1024, f"The kernel refuses {count:,} buffers in one call.")
         self.calls += 1
-        expect(self.calls < 10_000, "You keep sending, and never come to an end.")
+        expect(self.calls < 2_000, "You keep sending, and never come to an end.")
         self.owners += [getattr(it, "obj", it) for it in buffers]
         self.wire += (taken := b"".join(buffers)[: self.most])
         return len(taken)
@@ -52,7 +58,7 @@ def sent(attempt: Any, bodies: list[bytes], most: int = 10**9) -> Counter:
 
 def one_call(attempt: Any) -> None:
     """a request goes in one call"""
-    calls = sent(attempt, [b"hello"]).calls
+    calls = sent(attempt, [some(draw.randint(5, 50))]).calls
     expect(
         calls == 1,
         f"It took {calls}. The second write waits for an acknowledgement that the "
@@ -63,13 +69,13 @@ def one_call(attempt: Any) -> None:
 
 def many(attempt: Any) -> None:
     """600 requests go in two"""
-    calls = sent(attempt, [b"%d" % n for n in range(599)] + [b""]).calls
+    calls = sent(attempt, [draw.randbytes(3) for _ in range(599)] + [b""]).calls
     expect(calls <= 2, f"They took {calls:,}. One call can hold many requests.")
 
 
 def no_copy(attempt: Any) -> None:
     """the body is not copied"""
-    body = bytes(100_000)
+    body = some(100_000)
     expect(
         any(it is body for it in sent(attempt, [body]).owners),
         "Joining the header to the body copies the body. Let the kernel gather them.",
@@ -78,7 +84,7 @@ def no_copy(attempt: Any) -> None:
 
 def short(attempt: Any) -> None:
     """the socket is nearly full"""
-    bodies = [bytes(range(200)), b"", b"abc"]
+    bodies = [some(200), b"", some(3)]
     for most in (1, 3, 4, 50, 204):
         counter = sent(attempt, bodies, most)
         least = -(-len(counter.wire) // most)
@@ -92,13 +98,13 @@ def short(attempt: Any) -> None:
 
 def real(attempt: Any) -> None:
     """real TCP, on loopback"""
-    bodies = [bytes([n]) * 300_000 for n in range(20)]
+    bodies = [draw.randbytes(300_000) for _ in range(20)]
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        ours = socket.create_connection(listener.getsockname(), timeout=50)
+        ours = socket.create_connection(listener.getsockname())
         arrived = ThreadPoolExecutor().submit(listener.accept()[0].makefile("rb").read)
     attempt.send_requests(ours, bodies)
-    ours.close()
+    ours.shutdown(socket.SHUT_WR)
     expect(arrived.result() == framed(bodies), "The wrong bytes arrived.")
 
 
-run(one_call, many, no_copy, short, real)
+check_module(one_call, many, no_copy, short, real)

@@ -2,16 +2,47 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-from checking import expect, run
+from checking import Attempt, check_module, draw, expect
 
-VALUE, LONGEST = 7, 40
+VALUE, LONGEST = draw.randint(2, 10**9), 40
 
 
 class Paused(BaseException):
     """The thread has reached a step that it has not been given yet."""
+
+
+class Word:
+    OFFERS = ("load", "store", "wait", "wake")
+
+    def __init__(self, step: Callable[..., int]) -> None:
+        self.load, self.wake = partial(step, "load"), partial(step, "wake")
+        self.store = lambda value: step("store", value)
+        self.wait = lambda expected: step("wait", expected)
+
+
+@cache
+def replay(body: Callable[..., object], answers: tuple[int, ...]) -> tuple[Any, Any]:
+    """A thread's next step after these, or else its result."""
+    past = iter(answers)
+
+    def step(word: str, verb: str, value: int = 0) -> int:
+        if (answer := next(past, None)) is None:
+            raise Paused(word, verb, value)
+        return answer
+
+    try:
+        return None, body(*(Word(partial(step, it)) for it in ("message", "asleep")))
+    except Paused as paused:
+        return paused.args, None
+
+
+@cache
+def bodies(attempt: Any) -> tuple[Callable[..., object], Callable[..., object]]:
+    """In two processes, so that the words are all that they share."""
+    return lambda *words: attempt.send(*words, VALUE), Attempt().receive
 
 
 @dataclass
@@ -24,31 +55,16 @@ class Thread:
     asleep_on: str = ""
     result: object = None
 
-    def next_step(self) -> tuple[str, str, int] | None:
-        past = iter(self.answers)
-
-        def step(word: str, verb: str, value: int = 0) -> int:
-            if (answer := next(past, None)) is None:
-                raise Paused(word, verb, value)
-            return answer
-
-        def word(name: str) -> object:
-            verbs = ("load", "store", "wait", "wake")
-            methods = {it: staticmethod(partial(step, name, it)) for it in verbs}
-            return type("Word", (), methods)
-
-        try:
-            self.result = self.body(word("message"), word("asleep"))
-        except Paused as paused:
-            return paused.args
-        return None
+    def next_step(self) -> Any:
+        step, self.result = replay(self.body, tuple(self.answers))
+        return step
 
 
 def play(attempt: Any, turns: str, jolt: bool) -> tuple[list[str], str, object]:
     """Gives `turns` to (s)ender and (r)eceiver. Returns the steps, who could go next,
     and what was received. With `jolt`, the first sleep ends for no reason."""
-    sender = Thread("sender", lambda *words: attempt.send(*words, VALUE))
-    threads = {"s": sender, "r": Thread("receiver", attempt.receive)}
+    send, receive = bodies(attempt)
+    threads = {"s": Thread("sender", send), "r": Thread("receiver", receive)}
     words, story = {"message": 0, "asleep": 0}, []
     for thread in map(threads.__getitem__, turns):
         word, verb, value = thread.next_step() or ("", "", 0)
@@ -110,4 +126,4 @@ def no_needless_calls(attempt: Any) -> None:
         )
 
 
-run(always_arrives, no_needless_calls)
+check_module(always_arrives, no_needless_calls)

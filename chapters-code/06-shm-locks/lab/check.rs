@@ -1,21 +1,26 @@
 //! Lab 6's check. `LAB_FILE` names the attempt, and is the solution unless it is set.
 
-use checking::{AtomicBool, Cell, PASSED, step, too_strong, until};
+use attempt::{Mailbox, Tally};
+use checking::{AtomicBool, Cell, Proof, drawn, step, too_strong, until};
 use loom::sync::Arc;
 use loom::thread::spawn;
 use std::sync::atomic::Ordering::*;
 
-include!(env!("LAB_FILE"));
+mod attempt {
+    #![forbid(unsafe_code)]
+    use super::*;
+    include!(env!("LAB_FILE"));
+}
 
 fn posts(count: u64) {
     loom::model(move || {
         let mailbox = Arc::new(Mailbox::default());
         let theirs = mailbox.clone();
         spawn(move || {
-            (1..=count).for_each(|it| until(|| theirs.try_post(it).then_some(())))
+            (1..=count).map(drawn).for_each(|it| until(|| theirs.try_post(it).then_some(())))
         });
-        for posted in 1..=count {
-            let got = until(|| mailbox.try_collect());
+        for posted in (1..=count).map(drawn) {
+            let got: u64 = until(|| mailbox.try_collect());
             assert!(got == posted, "{posted} was posted, and {got} came out.");
         }
     });
@@ -25,13 +30,14 @@ fn adds() {
     loom::model(|| {
         let tally = Arc::new(Tally::default());
         let theirs = tally.clone();
-        let other = spawn(move || until(|| theirs.try_add(1)));
-        let totals = until(|| tally.try_add(1)) + other.join().unwrap();
-        assert!(totals == 1 + 2, "An addition was lost.");
+        let other = spawn(move || until::<u64>(|| theirs.try_add(drawn(1))));
+        let totals = until::<u64>(|| tally.try_add(drawn(1))) + other.join().unwrap();
+        assert!(totals == 3 * drawn(1), "An addition was lost.");
     });
 }
 
 fn main() {
+    let proof = Proof::read();
     let advice = "The reader can see the flag and still miss the value. A release does\nnothing without an acquire that reads it, and the reverse.";
     step("one message", advice, || posts(1));
     let advice = "The writer can overwrite the value while the reader is still reading it.\nEmptying the mailbox is a hand-over too.";
@@ -44,5 +50,5 @@ fn main() {
             "It is right, but one ordering is stronger than it need be."
         );
     });
-    println!("{PASSED}");
+    proof.give();
 }

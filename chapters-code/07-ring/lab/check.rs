@@ -1,30 +1,36 @@
 //! Lab 7's check. `LAB_FILE` names the attempt, and is the solution unless it is set.
 #![allow(unused)] // a starter does not use everything yet
 
-use checking::{AtomicU64, Cell, PASSED, loads, step, until};
+use attempt::{CAPACITY, Consumer, Producer, Ring};
+use checking::{AtomicU64, Cell, Proof, drawn, loads, step, until};
 use loom::sync::Arc;
 use std::sync::atomic::Ordering::*;
 
-include!(env!("LAB_FILE"));
+mod attempt {
+    #![forbid(unsafe_code)]
+    use super::*;
+    include!(env!("LAB_FILE"));
+}
 
 fn ends() -> (Ring, Producer, Consumer) {
     Default::default()
 }
 
 fn by_turns() {
+    assert!((2..=3).contains(&CAPACITY), "Leave CAPACITY as it was.");
     let (ring, mut producer, mut consumer) = ends();
     let mut model = std::collections::VecDeque::new();
-    for (value, verb) in (1..).zip("-+-+++---++-+-+--".chars()) {
+    for (value, verb) in (1..).map(drawn).zip("-+-+++---++-+-+--".chars()) {
         let held = model.len();
         if verb == '+' {
-            let (fits, said) = (held < CAPACITY as usize, producer.push(&ring, value));
+            let (fits, said): (bool, bool) = (held < CAPACITY as usize, producer.push(&ring, value));
             assert!(
                 said == fits,
                 "With {held} of {CAPACITY} slots in use, push returned {said}."
             );
             model.extend(fits.then_some(value));
         } else {
-            let (found, expected) = (consumer.pop(&ring), model.pop_front());
+            let (found, expected): (Option<u64>, _) = (consumer.pop(&ring), model.pop_front());
             assert!(
                 found == expected,
                 "With {held} in the ring, pop gave {found:?} and not {expected:?}."
@@ -39,11 +45,11 @@ fn at_once(count: u64) {
         let ring = Arc::new(ring);
         let theirs = ring.clone();
         loom::thread::spawn(move || {
-            (1..=count)
+            (1..=count).map(drawn)
                 .for_each(|it| until(|| producer.push(&theirs, it).then_some(())));
         });
-        for pushed in 1..=count {
-            let got = until(|| consumer.pop(&ring));
+        for pushed in (1..=count).map(drawn) {
+            let got: u64 = until(|| consumer.pop(&ring));
             assert!(got == pushed, "{pushed} was pushed, and {got} came out.");
         }
     });
@@ -65,6 +71,7 @@ fn counted() {
 }
 
 fn main() {
+    let proof = Proof::read();
     step("one thread fills it, empties it and goes round", "", || {
         loom::model(by_turns)
     });
@@ -73,5 +80,5 @@ fn main() {
     let advice = "The producer can overwrite a slot that is still being read. The tail hands\nthe slot back, so it needs the same care as the head.";
     step("two threads, and a slot is used again", advice, || at_once(CAPACITY + 1));
     step("the other side's count is seldom loaded", "", || loom::model(counted));
-    println!("{PASSED}");
+    proof.give();
 }

@@ -1,14 +1,19 @@
 """Lab 8's check: a market that comes in bursts, and a ring that counts."""
 
+import struct
 from typing import Any
 
-from checking import expect, run
+from checking import check_module, draw, expect
 
 Tick = tuple[int, bytes, float, int, int]
+SYMBOL = bytes(draw.choices(b"ABCDEFGH", k=3))
+PRICE, TIME = draw.uniform(1, 500), draw.getrandbits(60)
 
 
 class World:
     """Both the market and the ring. `bursts` are the ticks between quiet spells."""
+
+    OFFERS = ("poll", "wait", "write", "publish")
 
     def __init__(self, bursts: list[int], strict: bool = True) -> None:
         self.total, self.bursts, self.strict = sum(bursts), bursts[::-1], strict
@@ -17,12 +22,18 @@ class World:
 
     def poll(self) -> Tick | None:
         self.polls += 1
-        spinning = self.polls >= 100_000
+        spinning = self.polls >= 10_000
         expect(not spinning, "You spin on `poll`. When the market is quiet, wait.")
         if not self.ready:
             return None
         self.ready, self.taken = self.ready - 1, self.taken + 1
-        return int(self.taken < self.total), b"ABC", 1.5, self.taken, 2**40 + 3
+        return (
+            int(self.taken < self.total),
+            SYMBOL,
+            PRICE,
+            self.taken,
+            TIME + self.taken,
+        )
 
     def wait(self) -> Tick | None:
         if not self.ready:
@@ -55,11 +66,11 @@ def layout(attempt: Any) -> None:
     ((_, data),) = world.written
     expect(len(data) == 32, f"A tick has 32 bytes, and yours has {len(data)}.")
     expect(
-        data[20:28] == (2**40 + 3).to_bytes(8, "little"),
+        data[20:28] == (TIME + 1).to_bytes(8, "little"),
         "The time should start at byte 20. Has padding crept in?",
     )
     expect(
-        data[:20] == b"ABC" + bytes(11) + b"\xf8\x3f\1\0\0\0",
+        data[:20] == struct.pack("<8sdI", SYMBOL, PRICE, 1),
         "The symbol, price or quantity is not where the chapter puts it.",
     )
 
@@ -90,12 +101,12 @@ def quiet(attempt: Any) -> None:
 
 def busy(attempt: Any) -> None:
     """one long burst"""
-    pumped(attempt, [1000])
+    pumped(attempt, [draw.randint(900, 1100)])
 
 
 def mixed(attempt: Any) -> None:
     """bursts of every awkward size"""
-    pumped(attempt, [3, 32, 1, 33, 64, 31, 2, 32])
+    pumped(attempt, draw.sample([3, 32, 1, 33, 64, 31, 2, 32], 8))
 
 
-run(layout, quiet, busy, mixed)
+check_module(layout, quiet, busy, mixed)

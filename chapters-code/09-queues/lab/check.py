@@ -1,10 +1,9 @@
 """Lab 9's check: queues that fill, and a ledger of where every order is."""
 
-import random
 from collections import Counter, deque
 from typing import Any, NamedTuple
 
-from checking import expect, run
+from checking import check_module, draw, expect
 
 
 class Order(NamedTuple):
@@ -14,6 +13,8 @@ class Order(NamedTuple):
 
 
 class Queue:
+    OFFERS = ("pop", "push")
+
     def __init__(self, room: int, orders: list[Order]) -> None:
         self.room, self.orders, self.tries, self.popped = room, deque(orders), 0, 0
 
@@ -39,10 +40,12 @@ class Queue:
 
 class Engine:
     def __init__(self, attempt: Any, venues: list[list[int]], room: int) -> None:
+        first = draw.getrandbits(30)
         orders = [
-            [Order(who, n, it) for n, it in enumerate(own)]
+            [Order(who, first + n, it) for n, it in enumerate(own)]
             for who, own in enumerate(venues)
         ]
+        self.made = {order for own in orders for order in own}
         self.strategies = [Queue(10**6, it) for it in orders]
         self.gateways = [Queue(room, []) for _ in range(2)]
         self.orchestrator = attempt.Orchestrator(self.strategies[:], self.gateways[:])
@@ -54,6 +57,7 @@ class Engine:
             queue.tries = 0
         self.orchestrator.turn()
         queued = [order for it in self.gateways for order in it.orders]
+        expect(self.made.issuperset(queued), "You sent an order that nobody made.")
         sent = Counter(it.strategy for it in self.done + queued)
         for who, queue in enumerate(self.strategies):
             expect(
@@ -82,7 +86,6 @@ def plenty_of_room(attempt: Any) -> None:
 
 def filling(attempt: Any) -> None:
     """slow gateways, whose queues keep filling"""
-    draw = random.Random(9)
     venues = [[draw.randrange(2) for _ in range(30)] for _ in range(3)]
     engine = Engine(attempt, venues, room=2)
     for _ in range(600):
@@ -120,4 +123,4 @@ def scarce(attempt: Any) -> None:
     )
 
 
-run(plenty_of_room, filling, stuck, scarce)
+check_module(plenty_of_room, filling, stuck, scarce)

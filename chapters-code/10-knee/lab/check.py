@@ -2,9 +2,14 @@
 
 from typing import Any
 
-from checking import expect, run
+from checking import check_module, draw, expect
 
-MS, START = 1_000_000, 123_456_789
+MS = 1_000_000
+START, PERIOD = draw.getrandbits(40), draw.randint(MS, 3 * MS // 2)
+
+
+def quick(count: int) -> list[int]:
+    return [draw.randint(MS // 20, MS // 10) for _ in range(count)]
 
 
 def offered(
@@ -22,8 +27,8 @@ def offered(
 
     def call() -> None:
         expect(len(truth) < len(services), "You sent more requests than `count`.")
-        due = START + len(truth) * MS
-        free = due - MS + truth[-1] if truth else START
+        due = START + len(truth) * PERIOD
+        free = due - PERIOD + truth[-1] if truth else START
         expect(clock[0] >= due, f"Request {len(truth)} went before it was due.")
         late = clock[0] - max(due, free)
         expect(
@@ -34,7 +39,7 @@ def offered(
         clock[0] += services[len(truth)]
         truth.append(clock[0] - due)
 
-    reported = attempt.generate(len(services), MS, lambda: clock[0], sleep, call)
+    reported = attempt.generate(len(services), PERIOD, lambda: clock[0], sleep, call)
     expect(
         len(truth) == len(services),
         f"You sent {len(truth)} of {len(services)}. Those that you left out are the "
@@ -45,17 +50,17 @@ def offered(
 
 def steady(attempt: Any) -> None:
     """a quick server, and a schedule that does not slip"""
-    reported, truth = offered(attempt, [MS // 10] * 50)
+    reported, truth = offered(attempt, quick(50))
     expect(
         reported == truth,
         "Each should be the time from when it was due until its reply.",
     )
-    offered(attempt, [MS // 10] * 50, oversleep=MS // 20)
+    offered(attempt, quick(50), oversleep=MS // 20)
 
 
 def frozen(attempt: Any) -> None:
     """the server freezes for a second"""
-    services = [MS // 10] * 500 + [1000 * MS] + [MS // 10] * 1499
+    services = [*quick(draw.randint(100, 200)), 1000 * MS, *quick(1200)]
     reported, truth = offered(attempt, services)
     seen, real = (sum(it > 100 * MS for it in each) for each in (reported, truth))
     expect(
@@ -76,16 +81,19 @@ def overloaded(attempt: Any) -> None:
 
 def percentiles(attempt: Any) -> None:
     """percentiles"""
-    latencies = [(37 * n) % 100 + 1 for n in range(100)]
-    answers = {0.5: 50, 0.99: 99, 0.995: 100, 1: 100, 0.001: 1, 0.504: 51}
-    for q, expected in answers.items():
-        found = attempt.percentile(given := latencies.copy(), q)
-        expect(
-            found == expected,
-            f"For the numbers 1 to 100, shuffled, q = {q} should give {expected}, and "
-            f"you gave {found}.",
-        )
-        expect(given == latencies, "You reordered the caller's list.")
+    for count, ranks in {
+        100: {0.5: 50, 0.99: 99, 0.995: 100, 1: 100, 0.001: 1, 0.504: 51},
+        7: {0.5: 4, 0.1: 1, 0.9: 7},
+    }.items():
+        latencies = draw.sample(range(MS), count)
+        for q, rank in ranks.items():
+            found, afterwards = attempt.inside.percentile(latencies, q)
+            expect(
+                found == (right := sorted(latencies)[rank - 1]),
+                f"Of {count} latencies, q = {q} should give the one of rank {rank}, "
+                f"which is {right}. You gave {found}.",
+            )
+            expect(afterwards == latencies, "You reordered the caller's list.")
 
 
-run(steady, frozen, overloaded, percentiles)
+check_module(steady, frozen, overloaded, percentiles)

@@ -7,9 +7,9 @@ from functools import partial
 from subprocess import PIPE, Popen
 from typing import Any
 
-from checking import Wrong, expect, expect_error, run
+from checking import Wrong, check_module, draw, expect, expect_error
 
-WINDOWS = [3, 6, 2, 1, 2, 3]
+WINDOWS, PHASE = [3, 6, 2, 1, 2, 3], draw.uniform(0, 6)
 
 
 class Engine:
@@ -38,15 +38,18 @@ REFEREE = Engine()
 
 
 def prices(phase: float = 0) -> list[float]:
-    return [100 + 5 * math.sin(n / 7 + phase) + math.sin(n * n) for n in range(2_000)]
+    return [
+        100 + 5 * math.sin(n / 7 + PHASE + phase) + math.sin(n * n)
+        for n in range(2_000)
+    ]
 
 
 def ask(
-    client: Any, close: list[float], lesson: str, windows: list[int] = WINDOWS
+    backtest: Any, close: list[float], lesson: str, windows: list[int] = WINDOWS
 ) -> None:
     request = struct.pack(f"<BII{len(close)}d6q", 0, len(close), 1, *close, *windows)
     right = struct.unpack("<dq", REFEREE(request))
-    found = tuple(client.backtest(close, windows))
+    found = tuple(backtest(close, windows))
     expect(found == right, f"The answer is wrong. {lesson}")
 
 
@@ -54,7 +57,7 @@ def sweep(attempt: Any) -> None:
     """a sweep of 20 combinations sends the series once"""
     client = attempt.Client(engine := Engine())
     for length in range(6, 26):
-        ask(client, prices(), "", [length // 2, length, 3, 1, 2, 3])
+        ask(client.backtest, prices(), "", [length // 2, length, 3, 1, 2, 3])
     expect(
         engine.loads() == 1,
         f"You sent the series {engine.loads()} times, and {sum(engine.sizes):,} bytes "
@@ -67,11 +70,12 @@ def sweep(attempt: Any) -> None:
 def changing(attempt: Any) -> None:
     """the prices change"""
     client, close = attempt.Client(Engine()), prices()
-    ask(client, prices(1), "")
-    ask(client, close, "The engine still holds the earlier series.")
-    close[1000] *= 1.5
+    ask(client.backtest, prices(1), "")
+    with_one_list = partial(attempt.inside.backtest, client)
+    ask(with_one_list, close, "The engine still holds the earlier series.")
+    close[draw.randint(900, 1100)] *= 1.5
     ask(
-        client,
+        with_one_list,
         close,
         "One price was changed in the same list, and the engine was not told. Did "
         "you keep the list, or a copy?",
@@ -81,7 +85,7 @@ def changing(attempt: Any) -> None:
 def refused(attempt: Any) -> None:
     """the engine refuses a request"""
     client, bad = attempt.Client(engine := Engine()), [*prices(), -1.0]
-    ask(client, prices(), "")
+    ask(client.backtest, prices(), "")
     for _ in range(2):
         expect_error(
             ValueError,
@@ -89,7 +93,7 @@ def refused(attempt: Any) -> None:
             "A negative price should raise ValueError every time. Did you note it as "
             "loaded before the engine had agreed?",
         )
-    ask(client, prices(), "")
+    ask(client.backtest, prices(), "")
     before = engine.loads()
     no_windows = partial(client.backtest, prices(), [0] * 6)
     expect_error(ValueError, no_windows, "A window of 0 should raise ValueError.")
@@ -100,13 +104,13 @@ def refused(attempt: Any) -> None:
 def restarted(attempt: Any) -> None:
     """the engine is restarted"""
     client = attempt.Client(engine := Engine())
-    ask(client, prices(), "")
+    ask(client.backtest, prices(), "")
     engine.restart()
     try:
-        ask(client, prices(), "")
+        ask(client.backtest, prices(), "")
     except ValueError as error:
         lesson = "State can vanish, so be ready to send it again."
         raise Wrong(f"The caller got {error!r}. {lesson}") from None
 
 
-run(sweep, changing, refused, restarted)
+check_module(sweep, changing, refused, restarted)

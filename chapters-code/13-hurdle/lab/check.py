@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from checking import expect, run
+from checking import check_module, draw, expect
 
 
 class Costs(NamedTuple):
@@ -16,13 +16,15 @@ class Costs(NamedTuple):
         return self.floor + items * (self.send + self.remote)
 
 
+FLOOR, SAVED = draw.randint(15_000, 25_000), draw.randint(50, 70)
+SECRET = draw.getrandbits(30)  # so that only the engines know the results
 CASES = {
-    "a socket": Costs(20_011, 0, 30, 90, 1000),
-    "a socket, counting the bytes": Costs(20_011, 7, 30, 90, 1000),
-    "an exact tie at 100": Costs(6_000, 0, 30, 90, 150),
+    "a socket": Costs(FLOOR, 0, 30, 30 + SAVED, 1000),
+    "a socket, counting the bytes": Costs(FLOOR, 7, 30, 30 + SAVED, 1000),
+    "an exact tie at 100": Costs(100 * SAVED, 0, 30, 30 + SAVED, 150),
     "an engine that is no faster": Costs(501, 0, 90, 90, 1000),
     "items that cost more to send than they save": Costs(501, 70, 30, 90, 1000),
-    "a limit below the hurdle": Costs(20_011, 0, 30, 90, 100),
+    "a limit below the hurdle": Costs(FLOOR, 0, 30, 30 + SAVED, 100),
 }
 
 
@@ -58,15 +60,15 @@ def bill(attempt: Any, costs: Costs, count: int) -> int:
 
     def local(items: list[int]) -> list[int]:
         spent.append(len(items) * costs.local)
-        return [-it for it in items]
+        return [it ^ SECRET for it in items]
 
     def remote(items: list[int]) -> list[int]:
         expect(len(items) <= costs.most, "A call has more than `costs.most` items.")
         spent.append(costs.call(len(items)))
-        return [-it for it in items]
+        return [it ^ SECRET for it in items]
 
     results = attempt.dispatch(list(range(count)), costs, local, remote)
-    right = [-it for it in range(count)]
+    right = [it ^ SECRET for it in range(count)]
     expect(results == right, "The results are not all there, in order.")
     return sum(spent)
 
@@ -90,4 +92,4 @@ def dispatching(attempt: Any) -> None:
             )
 
 
-run(hurdle, shares, dispatching)
+check_module(hurdle, shares, dispatching)

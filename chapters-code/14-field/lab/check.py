@@ -4,11 +4,16 @@ import math
 from functools import partial
 from typing import Any
 
-from checking import expect, expect_error, run
+from checking import check_module, draw, expect, expect_error
+
+
+SECRET = f" #{draw.getrandbits(30)}"  # so that only the server knows a reply
 
 
 class Network:
     """A request's text is done at once, and answered after its delay."""
+
+    OFFERS = ("now", "sleep", "connect")
 
     def __init__(
         self, delays: dict[str, float], down: tuple[float, float] = (math.inf, math.inf)
@@ -35,6 +40,8 @@ class Network:
 
 
 class Connection:
+    OFFERS = ("send", "receive")
+
     def __init__(self, network: Network, dies: float) -> None:
         self.network, self.dies = network, dies
         self.replies: list[tuple[float, int, str]] = []
@@ -52,7 +59,7 @@ class Connection:
         done = network.served.setdefault(number, text)
         delay = 0.01 if repeat else network.delays.get(text, 0.01)
         after = max([network.time, *(it[0] for it in self.replies)])
-        self.replies.append((after + delay, number, done.upper()))
+        self.replies.append((after + delay, number, done + SECRET))
 
     def receive(self, timeout: float | None) -> tuple[int, str]:
         now, ready = self.network.time, self.replies[0][0] if self.replies else math.inf
@@ -76,23 +83,23 @@ def answers(client: Any, text: str, timeout: float, lesson: str) -> None:
     except (ConnectionError, TimeoutError) as error:
         found = error
     expect(
-        found == text.upper(),
-        f"The reply should be {text.upper()!r}, and the caller got {found!r}. {lesson}",
+        found == text + SECRET,
+        f"The reply should be {text + SECRET!r}, and the caller got {found!r}. {lesson}",
     )
 
 
 def gives_up(client: Any, network: Network, text: str) -> None:
-    start = network.time
+    start, timeout = network.time, round(draw.uniform(0.9, 1.1), 2)
     expect_error(
         TimeoutError,
-        partial(client.call, text, 1.0),
+        partial(client.call, text, timeout),
         "It should have raised TimeoutError. Did you return the reply to an earlier "
         "call?",
     )
     took = network.time - start
     expect(
-        abs(took - 1) < 0.02,
-        f"With a timeout of 1 s, you gave up after {took:.2f} s. The deadline is for "
+        abs(took - timeout) < 0.02,
+        f"With a timeout of {timeout} s, you gave up after {took:.2f} s. The deadline is for "
         "the whole call, and not for each wait.",
     )
 
@@ -113,7 +120,7 @@ def paused(attempt: Any) -> None:
 
 def late(attempt: Any) -> None:
     """a reply comes after its call has given up"""
-    client = attempt.Client(network := Network({"a": 1.5, "b": 1.2, "c": 0.1}))
+    client = attempt.Client(network := Network({"a": 1.5, "b": 1.3, "c": 0.1}))
     gives_up(client, network, "a")
     gives_up(client, network, "b")
     answers(client, "c", 5, "Whose reply is that?")
@@ -135,4 +142,4 @@ def gone(attempt: Any) -> None:
     answers(client, "b", 5, "One failed call should not spoil the next.")
 
 
-run(healthy, paused, late, restarted, gone)
+check_module(healthy, paused, late, restarted, gone)

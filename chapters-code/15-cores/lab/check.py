@@ -1,14 +1,13 @@
 """Lab 15's check: litmus tests whose outcomes are known, with random values."""
 
-import random
 from collections.abc import Iterable
 from itertools import product
 from typing import Any
 
-from checking import expect, run
+from checking import check_module, draw, expect
 
-X, Y, Z = random.sample("abcdefgh", 3)
-A, B, C = random.sample(range(1, 100), 3)
+X, Y, Z = draw.sample("abcdefgh", 3)
+A, B, C = draw.sample(range(1, 100), 3)
 FENCE = ("fence",)
 
 
@@ -74,4 +73,4 @@ def three(attempt: Any) -> None:
         gives(attempt, program, either(B, C, A) - forbidden, lesson)
 
 
-run(buffered, forwarded, in_order, fenced, three)
+check_module(buffered, forwarded, in_order, fenced, three)

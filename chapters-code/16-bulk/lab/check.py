@@ -1,63 +1,66 @@
-"""Lab 16's check: real sockets and real pages, with the faults counted."""
+"""Lab 16's check: a sender and a receiver in two processes, with faults counted."""
 
 import mmap
-import random
-import resource
 import select
 import socket
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from checking import expect, expect_error, run
+from checking import PATIENCE, Attempt, Wrong, check_module, draw, expect, expect_error
 
-PAGES, COUNT = 256, random.randint(3, 5)
+PAGES, COUNT = 256, draw.randint(3, 5)
 SIZE = PAGES * mmap.PAGESIZE
-MESSAGES = [random.randbytes(SIZE) for _ in range(COUNT + 2)]
-PATIENCE = 10  # seconds
 
 
 class Pair:
-    def __init__(self, attempt: Any, ours: socket.socket, theirs: socket.socket):
-        self.sender = attempt.Sender(ours, SIZE, COUNT)
-        self.receiver, self.theirs = attempt.Receiver(theirs, SIZE, COUNT), theirs
-        self.thread, self.filled = ThreadPoolExecutor(1), 0
+    def __init__(self, attempt: Any) -> None:
+        ours, self.theirs = socket.socketpair()
+        self.ends = attempt, Attempt()
+        self.sender = self.ends[0].inside.Sending(ours, SIZE, COUNT)
+        self.receiver = self.ends[1].inside.Receiving(self.theirs, SIZE, COUNT)
+        self.thread, self.filled, self.mark = ThreadPoolExecutor(1), 0, b""
 
-    def start(self, index: int) -> Any:
-        def fill(buffer: memoryview) -> None:
-            self.filled += 1
-            buffer[:] = MESSAGES[index]
+    def filling(self) -> None:
+        self.filled += 1
+        self.told_early = bool(select.select([self.theirs], [], [], 0)[0])
 
-        return self.thread.submit(self.sender.send, fill)
+    def start(self) -> Any:
+        self.mark = draw.randbytes(8)
+        return self.thread.submit(self.sender.send, self.mark, self.filling)
 
     def finish(self, sending: Any) -> None:
         stuck = "`send` is still waiting, with a buffer free or the receiver gone."
         expect(wait([sending], PATIENCE).done, stuck)
         sending.result()
 
-    def cross(self, index: int) -> Any:
-        self.finish(self.start(index))
-        number, message = self.receiver.receive()
-        expect(message == MESSAGES[index], "A message did not arrive as it was made.")
-        return number, message
+    def receive(self) -> Any:
+        held = self.receiver.receive()
+        right = self.receiver.marks(held[0]) == {self.mark}
+        expect(right, "A message did not arrive as it was made.")
+        return held
 
+    def cross(self) -> Any:
+        self.finish(self.start())
+        return self.receive()
 
-@contextmanager
-def connected(attempt: Any) -> Iterator[Pair]:
-    ours, theirs = socket.socketpair()
-    with ours, theirs:
-        yield Pair(attempt, ours, theirs)
+    def faults(self) -> int:
+        """From the kernel, where it will tell."""
+        if not Path("/proc/self").exists():
+            return sum(it.inside.faults() for it in self.ends)
+        stats = (Path(f"/proc/{it.link.process.pid}/stat") for it in self.ends)
+        return sum(int(it.read_text().rpartition(")")[2].split()[7]) for it in stats)
 
 
 def reused(attempt: Any) -> None:
     """once every buffer has been used, messages cost no page faults"""
-    with connected(attempt) as pair:
-        for rounds in (2 * COUNT, 20):
-            before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
-            for turn in range(rounds):
-                pair.receiver.release(pair.cross(turn % len(MESSAGES))[0])
-        each = (resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before) / rounds
+    pair = Pair(attempt)
+    for rounds in (2 * COUNT, 20):
+        before = pair.faults()
+        for _ in range(rounds):
+            pair.receiver.release(*pair.cross())
+    each = (pair.faults() - before) / rounds
     # Linux maps up to 16 pages in one fault for a reader, so the limit is below that.
     expect(
         each < PAGES / 32, f"A message took {each:.0f} page faults. Keep the mappings."
@@ -66,69 +69,60 @@ def reused(attempt: Any) -> None:
 
 def in_place(attempt: Any) -> None:
     """both ends see one buffer, and the receiver hears of it only when it is filled"""
-    with connected(attempt) as pair:
-        lent = []
-
-        def fill(buffer: memoryview) -> None:
-            early = select.select([pair.theirs], [], [], 0)[0]
-            expect(not early, "The receiver was told before `fill` had finished.")
-            lent.append(buffer)
-
-        pair.receiver.release(pair.cross(0)[0])
-        pair.sender.send(fill)
-        message = pair.receiver.receive()[1]
-        with suppress(ValueError):  # a sender may take back the view that it lent
-            lent[0][:] = MESSAGES[1]
-            expect(message == MESSAGES[1], "One of the two ends works on a copy.")
+    pair = Pair(attempt)
+    pair.receiver.release(*pair.cross())
+    index, _ = pair.cross()
+    expect(not pair.told_early, "The receiver was told before `fill` had finished.")
+    with suppress(ValueError):  # a sender may take back the view that it lent
+        pair.sender.write(mark := draw.randbytes(8))
+        shared = pair.receiver.marks(index) == {mark}
+        expect(shared, "One of the two ends works on a copy.")
 
 
 def held(attempt: Any) -> None:
     """a message that is held stays as it was, while others come and go"""
-    with connected(attempt) as pair:
-        _, kept = pair.cross(0)
-        for turn in range(3 * COUNT):
-            pair.receiver.release(pair.cross(1 + turn % COUNT)[0])
-            lesson = "Reuse only the buffer that was released."
-            expect(kept == MESSAGES[0], f"A held message was overwritten. {lesson}")
+    pair = Pair(attempt)
+    (index, _), mark = pair.cross(), pair.mark
+    for _ in range(3 * COUNT):
+        pair.receiver.release(*pair.cross())
+        expect(
+            pair.receiver.marks(index) == {mark},
+            "A held message was overwritten. Reuse only the buffer that was released.",
+        )
 
 
 def full(attempt: Any) -> None:
     """with every buffer held, the sender waits for a release"""
-    with connected(attempt) as pair:
-        numbers = [pair.cross(it)[0] for it in range(COUNT)]
-        wait([sending := pair.start(COUNT)], 0.2)
-        expect(pair.filled == COUNT, "`send` called `fill` with no buffer free.")
-        pair.receiver.release(numbers[1])
-        pair.finish(sending)
-        late = pair.receiver.receive()[1]
-        expect(late == MESSAGES[COUNT], "The message that had to wait is wrong.")
-        for number in numbers[2:] + numbers[:1]:  # several releases arrive together
-            pair.receiver.release(number)
-        for index in range(COUNT - 1):
-            pair.cross(index)
+    pair = Pair(attempt)
+    messages = [pair.cross() for _ in range(COUNT)]
+    wait([sending := pair.start()], 0.2)
+    expect(pair.filled == COUNT, "`send` called `fill` with no buffer free.")
+    pair.receiver.release(*messages.pop(1))
+    pair.finish(sending)
+    pair.receive()
+    for it in reversed(messages):  # several releases arrive together
+        pair.receiver.release(*it)
+    for _ in messages:
+        pair.cross()
 
 
 def gone(attempt: Any) -> None:
-    """it does not wait for a receiver that has gone, with or without reading"""
-    lesson = "`send` should raise EOFError. At end of file, `recv` returns nothing."
-    with connected(attempt) as pair:
-        for index in range(COUNT):
-            pair.cross(index)
-        pair.theirs.shutdown(socket.SHUT_WR)
-        expect_error(EOFError, lambda: pair.finish(pair.start(COUNT)), lesson)
-    with connected(attempt) as pair:
-        for index in range(COUNT):
-            pair.finish(pair.start(index))
-        pair.theirs.shutdown(socket.SHUT_WR)  # in case they hold a copy of it
+    """the receiver is killed, after reading all that was sent or before"""
+    for reads in (True, False):
+        pair = Pair(attempt)
+        for _ in range(COUNT):
+            pair.cross() if reads else pair.finish(pair.start())
+        pair.ends[1].link.process.kill()
+        pair.ends[1].link.process.wait()
         pair.theirs.close()
+        lesson = "`send` should raise EOFError. At end of file, `recv` returns nothing."
         try:
-            expect_error(EOFError, lambda: pair.finish(pair.start(COUNT)), lesson)
+            expect_error(EOFError, lambda it=pair: it.finish(it.start()), lesson)  # type: ignore[misc]
         except ConnectionResetError:
-            expect(
-                False,
+            raise Wrong(
                 "A peer that leaves bytes unread gives ConnectionResetError. "
-                "Turn that into EOFError too.",
-            )
+                "Turn that into EOFError too."
+            ) from None
 
 
-run(reused, in_place, held, full, gone)
+check_module(reused, in_place, held, full, gone)

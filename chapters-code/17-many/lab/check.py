@@ -1,6 +1,5 @@
 """Lab 17's check: real servers, each awkward in its own way."""
 
-import random
 import select
 import socket
 import struct
@@ -9,11 +8,11 @@ from contextlib import suppress
 from threading import Thread
 from typing import Any
 
-from checking import Wrong, expect, expect_error, run
+from checking import PATIENCE, Wrong, check_module, draw, expect, expect_error
 
 HEADER = struct.Struct("<II")
-DEPTH, CALLS = random.randint(4, 9), 30
-PATIENCE = 5  # seconds in which the client does nothing at all
+DEPTH, CALLS = draw.randint(4, 9), 30
+SECRET = bytes(draw.sample(range(256), 256))  # so that only the server knows a reply
 
 
 def exactly(client: socket.socket, length: int) -> bytes:
@@ -26,16 +25,16 @@ def exactly(client: socket.socket, length: int) -> bytes:
 
 
 def next_reply(client: socket.socket) -> bytes:
-    """Reads a request. Its reply is the same bytes, backwards."""
+    """Reads a request. Its reply has the same length."""
     _, length = HEADER.unpack(header := exactly(client, HEADER.size))
-    return header + exactly(client, length)[::-1]
+    return header + exactly(client, length).translate(SECRET)
 
 
 def against(
     attempt: Any, serve: Callable[[socket.socket], None], size: int, stalled: str
 ) -> None:
     """A server with a complaint hangs up, so the client cannot wait for ever."""
-    requests = [random.randbytes(random.randint(1, size)) for _ in range(CALLS - 1)]
+    requests = [draw.randbytes(draw.randint(1, size)) for _ in range(CALLS - 1)]
     requests.append(b"")
     (ours, theirs), complaints = socket.socketpair(), []
     theirs.settimeout(PATIENCE)
@@ -57,7 +56,8 @@ def against(
             if complaints:
                 raise Wrong(complaints[0])
     lesson = "Use each reply's number, and wait until all its bytes have come."
-    expect(replies == [it[::-1] for it in requests], f"The replies are wrong. {lesson}")
+    right = [it.translate(SECRET) for it in requests]
+    expect(replies == right, f"The replies are wrong. {lesson}")
 
 
 def hoard(client: socket.socket, answer: Callable[[list[bytes]], object]) -> None:
@@ -84,7 +84,7 @@ def jumbled(attempt: Any) -> None:
 
     def serve(client: socket.socket) -> None:
         def dribble(waiting: list[bytes]) -> None:
-            for byte in waiting.pop(random.randrange(len(waiting))):
+            for byte in waiting.pop(draw.randrange(len(waiting))):
                 select.select([], [], [], 0.0002)
                 client.sendall(bytes([byte]))
 
@@ -115,7 +115,7 @@ def large(attempt: Any) -> None:
             client.sendall(next_reply(client))
 
     deadlock = "Deadlock: both ends are waiting. Go on reading while you write."
-    against(attempt, serve, 1_000_000, deadlock)
+    against(attempt, serve, 400_000, deadlock)
 
 
 def hung_up(attempt: Any) -> None:
@@ -141,4 +141,4 @@ def hung_up(attempt: Any) -> None:
         )
 
 
-run(window, jumbled, together, large, hung_up)
+check_module(window, jumbled, together, large, hung_up)

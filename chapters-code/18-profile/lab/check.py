@@ -1,12 +1,19 @@
 """Lab 18's check: traces whose answers are known."""
 
 import math
-import random
-from typing import Any
+from typing import Any, NamedTuple
 
-from checking import expect, run
+from checking import check_module, draw, expect
 
 Row = tuple[str, bool, int, int, int]
+
+
+class Call(NamedTuple):
+    channel: str
+    wrote: bool
+    size: int
+    start: int
+    stop: int
 
 
 def write(size: int, start: int, stop: int, channel: str = "up") -> Row:
@@ -18,7 +25,7 @@ def read(size: int, start: int, stop: int, channel: str = "up") -> Row:
 
 
 def gives(attempt: Any, rows: list[Row], answer: dict[str, Any], lesson: str) -> None:
-    found = attempt.split([attempt.Call(*it) for it in rows])
+    found = attempt.split([Call(*it) for it in rows])
     expect(found == answer, f"It gave {found}, and should give {answer}. {lesson}")
 
 
@@ -58,9 +65,9 @@ def conversation(attempt: Any) -> None:
     rows, now, idle_since = [], 0, {"up": 0, "down": 0}
     totals = {"up": (0, 0), "down": (0, 0)}
     for turn in range(2_000):
-        name, size = ("up", "down")[turn % 2], random.randint(1, 99)
-        sent = now + random.randint(3, 50)
-        now = sent + random.randint(5, 30)
+        name, size = ("up", "down")[turn % 2], draw.randint(1, 99)
+        sent = now + draw.randint(3, 50)
+        now = sent + draw.randint(5, 30)
         rows += [
             write(size, sent, sent + 2, name),
             read(size, idle_since[name], now, name),
@@ -68,20 +75,22 @@ def conversation(attempt: Any) -> None:
         waiting, delivery = totals[name]
         totals[name] = waiting + sent - idle_since[name], delivery + now - sent
         idle_since[("down", "up")[turn % 2]] = sent + 2
-    random.shuffle(rows)
+    draw.shuffle(rows)
     gives(attempt, rows, totals, "Keep channels apart, and sort each by time.")
 
 
 def amdahl(attempt: Any) -> None:
     """it predicts the gain from batching"""
+    work = draw.randint(10, 500)
     for given, answer in {
         (90, 80, 16): 6,
         (100, 3, 2): 100 / 98.5,
         (7, 5, 1): 1,
+        (work + 40, 40, 8): (work + 40) / (work + 5),
     }.items():
         found = attempt.gain(*given)
         lesson = "Only the delivery shrinks, and it does not vanish."
         expect(math.isclose(found, answer), f"gain{given} gave {found}. {lesson}")
 
 
-run(early, late, uneven, unseen, conversation, amdahl)
+check_module(early, late, uneven, unseen, conversation, amdahl)

@@ -14,7 +14,7 @@ from .analysis.states import State, States, with_launches
 from .measuring import experiments, machine, store
 from .workspace import chapters, environment
 from .workspace.chapters import Chapter
-from .workspace.console import say
+from .workspace.console import say, warn
 from .workspace.project import Json, Problem, edition_name, unknown
 
 SIZES = ("quick", "default", "full")
@@ -163,6 +163,10 @@ def measure_each(
             name, why = next(iter(failed.items()))
             raise Problem(
                 f"{chapter.slug}: case {name}: {why}; earlier results are unchanged"
+            )
+        if machine.was_disturbed(result["machine"]):
+            warn(
+                f"other programs disturbed {chapter.slug}; close them, and run it again"
             )
         if edition:
             if chapter.result_path(edition).exists():

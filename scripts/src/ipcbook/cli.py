@@ -13,14 +13,25 @@ from .advisor.command import advise
 from .advisor.profiling import profile
 from .advisor.workloads import LANGUAGES
 from .commands import checks, compare, doctor, run, show
-from .course import labs, merge, notebooks, predictions, submissions
+from .course import (
+    grade,
+    labs,
+    merge,
+    notebooks,
+    practice,
+    predictions,
+    problems,
+    submit,
+)
+from .pages import pdf, slides
 from .pages import preprocessor, site
 from .workspace import chapters, copies, environment, export
 from .workspace.console import say
 from .workspace.project import INSTALLED, LOCAL, MASTER, ROOT, Problem, edition_name
 
 # These write nothing, so an installed package can answer without a working copy.
-READ_ONLY = (None, "init", "export", "show", "compare", "advise", "list", "doctor")
+READ_ONLY = [None, "init", "export", "show", "compare", "advise", "list", "doctor"]
+READ_ONLY += ["problems"]
 FULL = "make room, and try again. Earlier results are intact"
 DENIED = (
     "if this copy of the book is not yours, `ipcbook init FOLDER` makes one that is"
@@ -129,7 +140,8 @@ def parser() -> Parser:
     it.add_argument("program", nargs=argparse.REMAINDER, metavar="COMMAND", help=about)
 
     about = "the edition to show beside the reference (default: local)"
-    edition(command("build", "build the book in target/book"), about, LOCAL)
+    edition(it := command("build", "build the book in target/book"), about, LOCAL)
+    switch(it, "--pdf", "also typeset it, as target/book.pdf")
     it = command("serve", "serve the book on this machine, reloading as it changes")
     edition(it, about, LOCAL)
     it.add_argument("--port", type=int, default=3000, help="default: 3000")
@@ -139,10 +151,27 @@ def parser() -> Parser:
     it.add_argument("guesses", nargs="*", default=[], metavar="GUESS", help=about)
     edition(it, "the edition that you will run (default: local)", LOCAL)
 
-    it = one_chapter("lab", "start a chapter's lab, or check your work on it")
+    it = one_chapter(
+        "lab", "start a chapter's lab or the `project`, or check your work"
+    )
     instead = it.add_mutually_exclusive_group()
     switch(instead, "--hint", "show one more hint")
     switch(instead, "--solution", "check the model solution")
+    switch(it, "--main", "the main lab, between real processes, and not the warm-up")
+    about = "python, c or rust; one that the warm-up lacks means the main lab"
+    it.add_argument(
+        "--language", type=str.lower, choices=labs.LANGUAGES, metavar="NAME", help=about
+    )
+    about = "for the check's inputs (default: a new one each time)"
+    it.add_argument("--seed", type=int, metavar="N", help=about)
+
+    it = one_chapter("problems", "print a problem set, with numbers drawn from a seed")
+    about = "a number or any text, such as a student's; each gives another set"
+    it.add_argument("--seed", required=True, metavar="N", help=about)
+    switch(it, "--answers", "with worked answers")
+
+    it = one_chapter("slides", "make a lecture's slides, with speaker's notes")
+    edition(it, "whose figures to show (default: local, or else the reference)", LOCAL)
 
     it = one_chapter("notebook", "open a chapter's notebook in JupyterLab")
     switch(it, "--no-browser", "only print its address")
@@ -156,6 +185,17 @@ def parser() -> Parser:
     it = command("merge", "make a gradebook and a page from a class's submissions")
     it.add_argument("folder", type=Path, metavar="FOLDER")
     about = "default: FOLDER/merged"
+    it.add_argument("--output", type=Path, metavar="FOLDER", help=about)
+
+    it = command("grade", "run a class's submitted code against the checks, for marks")
+    it.add_argument("folder", type=Path, metavar="FOLDER")
+    about = "for the checks' inputs; keep it from the students"
+    it.add_argument("--seed", type=int, required=True, metavar="N", help=about)
+    about = "a CSV with headings, and a row for each student"
+    it.add_argument("--roster", type=Path, metavar="FILE", help=about)
+    about = "such as pipes,pipes-main,project (default: all that anyone tried)"
+    it.add_argument("--labs", default="", metavar="A,B", help=about)
+    about = "default: FOLDER/graded"
     it.add_argument("--output", type=Path, metavar="FOLDER", help=about)
 
     it = command("init", "lay out a working copy of the book, to run and to edit")
@@ -183,7 +223,8 @@ def dispatch(words: list[str]) -> int:
     named = [asked.chapter] if "chapter" in asked else vars(asked).get("chapters", [])
     named += rest
     if ROOT == MASTER and (asked.command not in READ_ONLY or vars(asked).get("verify")):
-        chapters.select(named)  # a slip should leave no copy behind
+        # A slip should leave no copy behind.
+        labs.find(*named) if asked.command == "lab" else chapters.select(named)
         copies.hand_over(copies.lay_out_here(), words)
     readers_path = os.pathsep.join(os.get_exec_path())
     environment.activate()
@@ -206,6 +247,8 @@ def dispatch(words: list[str]) -> int:
             advise(asked)
         case "profile":
             return profile(asked.program, readers_path, asked.json, asked.trace)
+        case "build" if asked.pdf:
+            pdf.build(asked.edition)
         case "build":
             site.build(asked.edition)
         case "serve":
@@ -213,11 +256,20 @@ def dispatch(words: list[str]) -> int:
         case "predict":
             predictions.predict(chapters.find(*named), asked.edition, asked.guesses)
         case "lab":
-            return labs.run(chapters.find(*named), asked.hint, asked.solution)
+            lab = labs.find(asked.chapter, asked.main, asked.language)
+            return practice.run(lab, asked.hint, asked.solution, asked.seed)
+        case "problems":
+            problems.show(chapters.find(*named), asked.seed, asked.answers)
+        case "slides":
+            slides.build(chapters.find(*named), asked.edition)
+        case "grade":
+            grade.grade(
+                asked.folder, asked.seed, asked.roster, asked.labs, asked.output
+            )
         case "notebook":
             return notebooks.open_notebook(chapters.find(*named), not asked.no_browser)
         case "submit":
-            submissions.submit(asked.label, asked.edition, asked.output)
+            submit.submit(asked.label, asked.edition, asked.output)
         case "merge":
             merge.merge(asked.folder, asked.output)
         case "list":

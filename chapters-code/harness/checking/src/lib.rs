@@ -3,11 +3,33 @@
 use std::sync::atomic::Ordering::{self, AcqRel, Relaxed, SeqCst};
 use std::sync::atomic::{self as real};
 
+/// What a check ends by printing, if it is run by cargo and not by a `check.py`.
 pub const PASSED: &str = "Every step passed.";
 
 static LOADS: real::AtomicU64 = real::AtomicU64::new(0);
 static TOO_STRONG: real::AtomicBool = real::AtomicBool::new(false);
 static STEPS: real::AtomicU64 = real::AtomicU64::new(1);
+static WRITES: real::AtomicU64 = real::AtomicU64::new(0);
+
+/// A secret, which the attempt cannot reach. Printing it shows that `main` ran to its end.
+pub struct Proof(String);
+
+impl Proof {
+    pub fn read() -> Self {
+        Self(std::io::read_to_string(std::io::stdin()).unwrap_or_default())
+    }
+
+    pub fn give(self) {
+        assert!(WRITES.load(Relaxed) > 0, "Keep the values in a `Cell`, where loom sees.");
+        println!("{}", self.0);
+    }
+}
+
+/// The `n`th test value, from the seed that is the program's argument.
+pub fn drawn(n: u64) -> u64 {
+    let seed = std::env::args().nth(1).and_then(|it| it.parse().ok()).unwrap_or(1u64);
+    (seed + n).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40
+}
 
 pub fn loads() -> u64 {
     LOADS.load(Relaxed)
@@ -67,6 +89,7 @@ impl Cell {
     }
 
     pub fn write(&self, value: u64) {
+        WRITES.fetch_add(1, Relaxed);
         // SAFETY: as in `read`.
         self.0.with_mut(|it| unsafe { *it = value })
     }

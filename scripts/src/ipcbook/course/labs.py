@@ -1,164 +1,123 @@
-"""`ipcbook lab`: the reader's copy of a lab, its check, and its hints."""
+"""The labs, their files, and a student's record of each."""
 
-import json
-import os
-import subprocess
-import sys
+import hashlib
+import textwrap
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from threading import Thread
-from typing import NamedTuple
 
-from ..workspace import environment, toolchain
+from ..workspace import chapters
 from ..workspace.chapters import Chapter, read_toml
-from ..workspace.console import if_slow, paragraph
-from ..workspace.processes import started, step
-from ..workspace.project import LOCAL, ROOT, Json, Problem, nearby
+from ..workspace.project import LOCAL, ROOT, Json, Problem, unknown
 from . import student_files
 
-PASSED = "Every step passed."
-PATIENCE_VARIABLE = "IPCBOOK_LAB_SECONDS"
-MOST_OUTPUT = 20_000
+LANGUAGES = {"python": ".py", "c": ".c", "rust": ".rs"}
+PROJECT, LARGEST_CODE = "project", 2**18
 
 
-class Lab(NamedTuple):
-    chapter: Chapter
-    spec: Json
+@dataclass(frozen=True)
+class Lab:
+    """One lab, in one language. A chapter may have a `main` lab after its first."""
 
-    @classmethod
-    def of(cls, chapter: Chapter) -> "Lab":
-        if not (path := chapter.folder / "lab" / "lab.toml").exists():
-            raise Problem(f"the chapter {chapter.slug} has no lab")
-        return cls(chapter, read_toml(path))
+    home: Path  # the chapter's folder, or the project's
+    language: str
+    main: bool = False
+
+    @property
+    def slug(self) -> str:
+        return self.home.name.split("-", 1)[-1]
+
+    @property
+    def name(self) -> str:
+        return self.slug + "-main" * self.main
+
+    @property
+    def folder(self) -> Path:
+        return self.home / ("lab/main" if self.main else "lab")
+
+    @cached_property
+    def spec(self) -> Json:
+        return read_toml(self.folder / "lab.toml")
 
     @property
     def work(self) -> Path:
-        return self.chapter.folder / "work" / str(self.spec["file"])
+        name = Path(self.spec["file"]).with_suffix(LANGUAGES[self.language])
+        return self.home / "work" / name
 
     def source(self, name: str) -> Path:
-        """`starter`, `solution` or `check`."""
-        return self.chapter.folder / "lab" / f"{name}{self.work.suffix}"
+        """`starter` or `solution`."""
+        return self.folder / f"{name}{LANGUAGES[self.language]}"
+
+    def starter(self) -> bytes:
+        """A task that serves several languages stands once, in lab.toml."""
+        code = self.source("starter").read_bytes()
+        if "task" not in self.spec:
+            return code
+        lines = [f"{self.spec['title']}.", "", *self.spec["task"].splitlines()]
+        task = "\n".join(
+            textwrap.fill(it, 85, subsequent_indent="  " * it.startswith("- "))
+            for it in lines
+        )
+        if self.language == "python":
+            return f'"""{task}\n"""\n\n'.encode() + code
+        comment = "".join(f"// {it}".rstrip() + "\n" for it in task.splitlines())
+        return f"{comment}\n".encode() + code
+
+    @cached_property
+    def check_digest(self) -> str:
+        files = sorted([*self.folder.glob("check.*"), *self.folder.glob("inside.py")])
+        return digest(b"".join(it.read_bytes() for it in files))
+
+    @property
+    def record_path(self) -> Path:
+        name = f"lab-{self.language}" if "task" in self.spec else "lab"
+        return ROOT / "data" / LOCAL / self.slug / f"{name}.json"
+
+    def record(self) -> Json:
+        """How the last check went, and how many checks and hints there have been."""
+        found = {"passed": False, "checks": 0, "hints": 0}
+        found |= student_files.read(self.record_path)
+        if not is_record(found):
+            raise student_files.damaged(self.record_path)
+        return found
 
 
-def outcome_path(chapter: Chapter) -> Path:
-    return chapter.result_path(LOCAL).with_name("lab.json")
+def digest(code: bytes) -> str:
+    return hashlib.sha256(code.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
-def outcome(chapter: Chapter) -> Json:
-    """How the last check went, and how many checks and hints there have been."""
-    path = outcome_path(chapter)
-    found = {"passed": False, "checks": 0, "hints": 0} | student_files.read(path)
-    if not is_outcome(found):
-        raise student_files.damaged(path)
-    return found
-
-
-def is_outcome(it: object) -> bool:
+def is_record(it: object) -> bool:
     match it:
         case {"passed": bool(), "checks": int(checks), "hints": int(hints)}:
             return 0 <= checks < 10**6 and 0 <= hints < 10**6
     return False
 
 
-def copy_once(source: Path, to: Path) -> bool:
-    """Whether it had to make the copy. Whatever is there already is left alone."""
-    to.parent.mkdir(exist_ok=True)
-    try:
-        with to.open("xb") as file:
-            file.write(source.read_bytes())
-    except FileExistsError:
-        return False
-    return True
+def within(home: Path) -> list[Lab]:
+    found = (Lab(home, it, main) for main in (False, True) for it in LANGUAGES)
+    return [it for it in found if it.source("starter").exists()]
 
 
-def run(chapter: Chapter, hint: bool, solution: bool) -> int:
-    toolchain.require_a_usable_path(ROOT)
-    lab = Lab.of(chapter)
-    print(f"Lab {chapter.number}: {lab.spec['title']}\n", flush=True)
-    if solution:
-        passed, words = check(lab, model := lab.source("solution"))
-        print(f"{words}\nThat was the model solution, {nearby(model)}.")
-        return 0 if passed else 1
-    record, fresh = outcome(chapter), copy_once(lab.source("starter"), lab.work)
-    if fresh:
-        print(f"Your lab file is {nearby(lab.work)}.\nThe task is at the top of it.\n")
-    if hint:
-        record["hints"] = min(record["hints"] + 1, len(lab.spec["hints"]))
-        for number, words in enumerate(lab.spec["hints"][: record["hints"]], start=1):
-            paragraph(words, f"Hint {number} of {len(lab.spec['hints'])}: ")
-        student_files.write(outcome_path(chapter), record)
-        return 1  # only a pass exits with 0
-    passed, words = check(lab, lab.work)
-    record |= {"passed": passed, "checks": record["checks"] + 1}
-    student_files.write(outcome_path(chapter), record)
-    print(words)
-    if not passed:
-        print(f"\nEdit {nearby(lab.work)}, and check again. --hint gives a hint.")
-    return 0 if passed else 1
+def of(chapter: Chapter) -> list[Lab]:
+    if not (found := within(chapter.folder)):
+        raise Problem(f"the chapter {chapter.slug} has no lab")
+    return found
 
 
-def check(lab: Lab, attempt: Path) -> tuple[bool, str]:
-    """Whether the attempt passes, and what to tell its author."""
-    told = {"LAB_FILE": str(attempt), "RUST_BACKTRACE": "0", "PYTHONUTF8": "1"}
-    if lab.spec.get("numpy"):
-        environment.install()
-    if program := lab.spec.get("program"):
-        toolchain.require_rust()
-        told["LAB_PROGRAM"] = _built(lab.chapter.slug, program)
-    if attempt.suffix == ".rs":
-        toolchain.require_rust()
-        package = ["--quiet", "-p", f"{lab.chapter.slug}-lab"]
-        status, words = _run(["cargo", "build", *package], told, None)
-        if status != 0:
-            advice = "It does not compile yet. Start with the first error."
-            return False, f"{words}\n{advice}"
-        command = ["cargo", "run", *package]
+def every() -> list[Lab]:
+    homes = [it.folder for it in chapters.every()] + [ROOT / "chapters-code" / PROJECT]
+    return [lab for home in homes for lab in within(home)]
+
+
+def find(name: str, main: bool = False, language: str | None = None) -> Lab:
+    """The first that fits, so a language that the warm-up lacks means the main lab."""
+    name, main = name.removesuffix("-main"), main or name.endswith("-main")
+    if name == PROJECT:
+        labs = within(ROOT / "chapters-code" / PROJECT)
     else:
-        python = environment.PYTHON if lab.spec.get("numpy") else sys.executable
-        told["PYTHONPATH"] = str(ROOT / "chapters-code" / "harness" / "python")
-        command = [str(python), "-B", "-u", str(lab.source("check"))]
-    seconds = os.environ.get(PATIENCE_VARIABLE, "60")
-    if not seconds.isdecimal():
-        raise Problem(f"{PATIENCE_VARIABLE} has to be a whole number of seconds")
-    status, words = _run(command, told, int(seconds))
-    if status is None:
-        return False, (
-            f"{words}\n\nThat step was still going after {seconds} s, "
-            "so it was stopped. Look for a loop\n"
-            "whose condition never changes, or a wait that nothing can end."
-        )
-    if words.endswith(PASSED) and status == 0:
-        return True, words
-    cut_short = "" if status == 1 else "\nThe check ended before it had finished."
-    return False, words + cut_short
-
-
-def _built(package: str, program: str) -> str:
-    cargo = ["cargo", "build", "--release", "--message-format=json-render-diagnostics"]
-    with if_slow(f"Building {program}, which this lab needs."):
-        said = step(f"building {program}", [*cargo, "-p", package, "--bin", program])
-    messages = (json.loads(it) for it in said.splitlines() if it.startswith("{"))
-    return str(next(filter(None, (it.get("executable") for it in messages))))
-
-
-def _run(
-    command: list[str], more: dict[str, str], seconds: int | None
-) -> tuple[int | None, str]:
-    """The status, or None if time ran out, and the end of what was printed."""
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    kept = [""]
-    with started(command, env=os.environ | more, **pipes) as child:
-
-        def keep_the_end() -> None:
-            assert child.stdout
-            while text := child.stdout.readline(MOST_OUTPUT):
-                kept[0] = (kept[0] + text)[-MOST_OUTPUT:]
-
-        reader = Thread(target=keep_the_end, daemon=True)
-        reader.start()
-        try:
-            status = child.wait(seconds)
-        except subprocess.TimeoutExpired:
-            status = None
-            child.kill()
-        reader.join(2)
-    return status, kept[0].rstrip()
+        labs = of(chapters.find(name))
+    labs = [it for it in labs if it.main >= main] or labs
+    if language and not any(it.language == language for it in labs):
+        choices = dict.fromkeys(it.language for it in labs)
+        raise unknown("version of that lab in", language, choices)
+    return next(it for it in labs if language in (None, it.language))

@@ -1,12 +1,13 @@
 """`ipcbook notebook`: opens the reader's copy of a chapter's notebook in JupyterLab."""
 
 import os
+from urllib.parse import quote
 
 from ..workspace import environment, processes
 from ..workspace.chapters import Chapter
 from ..workspace.console import say
 from ..workspace.project import ROOT, TOOLS, Problem, shown
-from .labs import copy_once
+from .student_files import create_once
 
 LOCK = "requirements-notebook.lock"
 
@@ -29,11 +30,13 @@ def open_notebook(chapter: Chapter, browser: bool) -> int:
         raise Problem(f"the chapter {chapter.slug} has no notebook")
     environment.install(LOCK)
     copy = chapter.folder / "work" / original.name
-    copy_once(original, copy)
+    create_once(copy, original.read_bytes())
     say(f"Your copy is {shown(copy)}. Save it, then press Ctrl-C here to finish.")
-    command = [str(environment.PYTHON), "-m", "jupyterlab", str(copy), "--ip=127.0.0.1"]
+    command = [str(environment.PYTHON), "-m", "jupyterlab", "--ip=127.0.0.1"]
     command += [
         f"--ServerApp.root_dir={ROOT}",
+        # Or the address that it prints opens whichever notebook was open last.
+        f"--LabApp.default_url=/lab/tree/{quote(shown(copy))}",
         "--ServerApp.allow_root=True",  # as in a container
         # Nothing here needs the network.
         "--LabApp.news_url=None",

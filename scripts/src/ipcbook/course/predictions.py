@@ -38,8 +38,10 @@ def load(chapter: Chapter, edition: str) -> dict[str, Json]:
 
 def is_guess(guess: object) -> bool:
     match guess:
-        case {"value": value, "before_run": bool()}:
-            return is_number(value) and value >= 0
+        case {"value": value, "before_run": bool(), **rest}:
+            return all(
+                is_number(it) and it >= 0 for it in (value, rest.get("later", 0))
+            )
     return False
 
 
@@ -53,16 +55,29 @@ def predict(chapter: Chapter, edition: str, words: list[str]) -> None:
         made = _from_prompts(asked)
     before_run = not chapter.result_path(edition).exists()
     for name, value in made.items():
-        guesses[name] = {"value": value, "before_run": before_run}
+        # Once the answer has been seen, deleting the result does not unsee it.
+        earlier = guesses.get(name, {"before_run": True})
+        blind = before_run and earlier["before_run"] and "later" not in earlier
+        if "value" in earlier and earlier["before_run"] and not blind:
+            guesses[name] = earlier | {"later": value}
+        else:
+            guesses[name] = {"value": value, "before_run": blind}
     if made:
         student_files.write(path(chapter, edition), {"guesses": guesses})
     for number, (name, it) in enumerate(asked.items(), start=1):
         guess = guesses.get(name)
-        said = write(guess["value"], it["unit"]) if guess else "none yet"
+        said = _in_words(guess, it["unit"]) if guess else "none yet"
         print(f"{number}. {it['question']}\n   Your guess: {said}")
     examples = " ".join(PARSERS[it["unit"]][1] for it in asked.values())
     where = f"predict {chapter.slug} {examples}" if not made else f"run {chapter.slug}"
     print(f"{'Now' if made else 'Answer in this form'}: {COMMAND} {where}")
+
+
+def _in_words(guess: Json, unit: str) -> str:
+    words = write(guess["value"], unit)
+    if "later" in guess:
+        return f"{words} (changed to {write(guess['later'], unit)} after the run)"
+    return words if guess["before_run"] else f"{words} (after the run)"
 
 
 def _from_words(words: list[str], asked: dict[str, Json]) -> dict[str, float]:
@@ -116,7 +131,7 @@ def compared(chapter: Chapter, edition: str, summary: Json) -> list[list[str]]:
     rows = []
     for name, guess in load(chapter, edition).items():
         if question := questions(chapter).get(name):
-            guessed = write(guess["value"], question["unit"])
+            guessed = _in_words(guess, question["unit"])
             measured = summary["values"].get(name)
             how = how_far(guess["value"], measured["value"]) if measured else ""
             found = (

@@ -1,4 +1,4 @@
-"""A student's own small files: predictions, and how a lab went."""
+"""A student's own small files: predictions, records of labs, and working copies."""
 
 import json
 from pathlib import Path
@@ -29,3 +29,14 @@ def damaged(path: Path) -> Problem:
 
 def write(path: Path, record: Json) -> None:
     replace_file(path, json.dumps({"format": FORMAT, **record}, indent=1) + "\n")
+
+
+def create_once(path: Path, content: bytes) -> bool:
+    """Whether it had to make the file. Whatever is there already is left alone."""
+    path.parent.mkdir(exist_ok=True)
+    try:
+        with path.open("xb") as file:
+            file.write(content)
+    except FileExistsError:
+        return False
+    return True

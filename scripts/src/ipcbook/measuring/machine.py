@@ -39,17 +39,24 @@ def record() -> dict[str, str]:
 
 def describe(machine: dict[str, str]) -> str:
     """One line, for captions."""
-    cpu = re.sub(r"\((R|TM)\)| Processor| CPU", "", machine.get("cpu", "unknown CPU"))
     hypervisor = machine.get("hypervisor", "none detected")
     guest = "" if hypervisor == "none detected" else f", virtual machine ({hypervisor})"
-    words = f"{cpu}{guest}, {machine.get('kernel', 'unknown kernel')}"
+    words = f"{cpu_name(machine)}{guest}, {machine.get('kernel', 'unknown kernel')}"
     if machine.get("cpus_used") == "not pinned":
         words += ", without pinning"
     if machine.get("cpu_quota", "none") != "none":
         words += f", under a quota of {machine['cpu_quota']}"
-    if machine.get("neighbours", "").startswith("busy"):
+    if was_disturbed(machine):
         words += ", disturbed by other programs"
     return words
+
+
+def cpu_name(machine: dict[str, str]) -> str:
+    return re.sub(r"\((R|TM)\)| Processor| CPU", "", machine.get("cpu", "unknown CPU"))
+
+
+def was_disturbed(machine: dict[str, str]) -> bool:
+    return machine.get("neighbours", "").startswith("busy")
 
 
 def during(plan: Json) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The directives. Each is a method that returns what takes its place on the page."""
 
+import re
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from ..analysis import markup, published, summaries, tables
 from ..analysis.formatting import duration, write
 from ..analysis.report import NOT_IN_RUN, why_missing
 from ..analysis.summaries import provenance
-from ..course import predictions
+from ..course import labs, predictions, problems
 from ..course.labs import Lab
 from ..measuring import machine
 from ..workspace import chapters
@@ -16,7 +17,7 @@ from ..workspace.chapters import Chapter
 from ..workspace.project import LOCAL, REFERENCE, ROOT, Json, Problem, shown, unknown
 from . import listings, overview, replication
 
-BORROWED = "†"
+BORROWED, CODE = "†", r"<code>\1</code>"
 
 
 class Page:
@@ -24,6 +25,7 @@ class Page:
         *("about", "listing", "diagram", "const", "setting", "machine", "mitigations"),
         *("value", "reference", "published", "table", "figure", "claim", "claims"),
         *("output", "widget", "predict", "guesses", "lab", "costs", "replication"),
+        "problem",
     )
 
     def __init__(self, path: str, edition: str) -> None:
@@ -232,16 +234,20 @@ class Page:
         return markup.facts([head, *rows]) if rows else ""
 
     def lab(self) -> str:
-        lab = Lab.of(self.chapter)
-        language = "Rust" if lab.work.suffix == ".rs" else "Python"
-        title, about = markup.text(lab.spec["title"]), markup.text(lab.spec["about"])
+        first, *later = labs.of(self.chapter)
+        html = _lab_summary("Warm-up" if later else "Lab", [first])
+        html += _lab_summary("Main lab", later) if later else ""
+        link = '<a href="appendix/labs.html#labs">checks your answer</a>'
         return (
-            f'<div class="about" id="lab"><p><strong>Lab: {title}.</strong> {about} '
-            f"Allow {lab.spec['minutes']} minutes, in {language}.</p>"
-            f"<p><code>scripts/ipcbook lab {self.chapter.slug}</code> gives you the "
-            'task, and <a href="appendix/labs.html#labs">checks your answer</a>.'
-            "</p></div>"
+            f'<div class="about" id="lab">{html}<p>The command gives you the task, and '
+            f"then {link}.</p></div>"
         )
+
+    def problem(self, name: str, part: str = "question") -> str:
+        """One of the chapter's problems, or its `answer`, with the book's own numbers."""
+        problem = _pick("problem", name, problems.of(self.chapter))
+        text = str(_pick("part of a problem", part, problem))
+        return problems.fill(text, problems.numbers(problem), self.const)
 
     def costs(self) -> str:
         return overview.page(self.edition)
@@ -256,6 +262,22 @@ class Page:
 
     def claims(self) -> str:
         return markup.claims(self.editions)
+
+
+def _lab_summary(kind: str, versions: list[Lab]) -> str:
+    spec, slug = versions[0].spec, versions[0].slug
+    languages = " or ".join(it.language.capitalize() for it in versions)
+    command = f"scripts/ipcbook lab {slug}{' --main' * versions[0].main}"
+    others = "".join(
+        f" (add <code>--language {it.language}</code> for {it.language.capitalize()})"
+        for it in versions[1:]
+    )
+    return (
+        f"<p><strong>{kind}: {markup.text(spec['title'])}.</strong> "
+        f"{re.sub('&#96;(.*?)&#96;', CODE, markup.text(spec['about']))} "
+        f"Allow {spec['minutes']} minutes, in {languages}. "
+        f"Start with <code>{command}</code>{others}.</p>"
+    )
 
 
 def _pick(kind: str, name: str, choices: dict[str, Json]) -> Json:

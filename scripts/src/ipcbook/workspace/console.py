@@ -10,8 +10,17 @@ from threading import Timer
 WIDTH = 88
 
 
+def in_a_notebook() -> bool:
+    return type(sys.stderr).__module__.startswith("ipykernel")
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    """A notebook shows standard error in red, so there that is kept for warnings."""
+    print(message, file=sys.stdout if in_a_notebook() else sys.stderr, flush=True)
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -1,0 +1,110 @@
+"""The process that holds a student's module, and calls it for the check."""
+
+import builtins
+import importlib
+import numbers
+import os
+import socket
+import sys
+import traceback
+from collections import deque
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from .wire import End
+
+
+class Abandoned(BaseException):
+    """The check wants no more of this call."""
+
+
+def account(error: BaseException, path: str) -> str:
+    """What went wrong, and where in the student's file. Empty if it was not there."""
+    if isinstance(error, SyntaxError):
+        return f"Python cannot read line {error.lineno} of your file: {error.msg}."
+    frames = traceback.extract_tb(error.__traceback__)
+    if not (yours := [it for it in frames if it.filename == path]):
+        return ""
+    where = f"{yours[-1].name}, at line {yours[-1].lineno}"
+    if isinstance(error, NotImplementedError):
+        return f"You have yet to write {where}."
+    return f"Your code stopped with {error!r:.200} in {where}: {yours[-1].line}"
+
+
+class Host(End):
+    def __init__(self, connection: socket.socket) -> None:
+        super().__init__(connection)
+        self.lent[0] = importlib.import_module
+        self.traced: dict[int, tuple[int, bytes]] = {}
+        self.tally_key = self.tallied = 0
+
+    def call(self, key: int, name: str, /, *arguments: Any, **named: Any) -> Any:
+        self.tell("call", key, name, arguments, named)
+        return self.serve()
+
+    def tell(self, *message: Any) -> None:
+        count, self.tallied = self.tallied, 0
+        self.send(self.tally_key, count, *message)
+
+    def count(self, key: int) -> None:
+        self.tally_key, self.tallied = key, self.tallied + 1
+        if self.tallied == 100_000:
+            self.tell("tally")
+
+    def serve(self) -> Any:
+        """Answers the check's calls, until it answers ours."""
+        while True:
+            match self.receive():
+                case "call", key, name, arguments, named:
+                    self.answer(self.lent[key], name, arguments, named)
+                case "returned", result:
+                    return result
+                case "raised", kind, words:
+                    raise getattr(builtins, kind)(words)
+                case _:
+                    raise Abandoned
+
+    def answer(self, target: Any, name: str, arguments: Any, named: Any) -> None:
+        try:
+            self.tell("returned", getattr(target, name)(*arguments, **named))
+        except BaseException as error:
+            kind = next(it for it in type(error).mro() if it.__module__ == "builtins")
+            where = account(error, os.path.abspath("attempt.py"))
+            self.tell("raised", kind.__name__, str(error), where)
+
+    def is_plain(self, it: object) -> bool:
+        return super().is_plain(it) and id(it) not in self.traced
+
+    def describe(self, it: Any) -> tuple[Any, ...]:
+        if isinstance(it, bytes | memoryview):
+            owner = it.obj if isinstance(it, memoryview) else it
+            key = self.traced[id(owner)][0] if id(owner) in self.traced else None
+            return "bytes", memoryview(it).tobytes(), key
+        for kind, plain in (
+            (numbers.Integral, int),
+            (numbers.Real, float),
+            (Mapping, dict),
+            (Iterator | deque | range, list),
+        ):
+            if isinstance(it, kind):
+                return "plain", plain(it)
+        return super().describe(it)
+
+    def rebuild(self, kind: str, *parts: Any) -> Any:
+        match kind, parts:
+            case "socket", _:
+                return socket.socket(fileno=self.descriptors[0])
+            case "tally", (key,):
+                return partial(self.count, key)
+            case "traced", (key, data):
+                self.traced[id(data)] = key, data
+                return data
+            case "record", (name, _, values) if hasattr(sys.modules["attempt"], name):
+                return getattr(sys.modules["attempt"], name)(*values)
+        return super().rebuild(kind, *parts)
+
+
+def main() -> None:
+    sys.path[0] = os.getcwd()
+    Host(socket.socket(fileno=int(sys.argv[1]))).serve()
