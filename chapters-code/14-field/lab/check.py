@@ -6,7 +6,6 @@ from typing import Any
 
 from checking import check_module, draw, expect, expect_error
 
-
 SECRET = f" #{draw.getrandbits(30)}"  # so that only the server knows a reply
 
 

@@ -23,8 +23,7 @@ from .course import (
     problems,
     submit,
 )
-from .pages import pdf, slides
-from .pages import preprocessor, site
+from .pages import preprocessor, printing, site
 from .workspace import chapters, copies, environment, export
 from .workspace.console import say
 from .workspace.project import INSTALLED, LOCAL, MASTER, ROOT, Problem, edition_name
@@ -170,7 +169,8 @@ def parser() -> Parser:
     it.add_argument("--seed", required=True, metavar="N", help=about)
     switch(it, "--answers", "with worked answers")
 
-    it = one_chapter("slides", "make a lecture's slides, with speaker's notes")
+    it = command("slides", "make each chapter's lecture slides, with speaker's notes")
+    some_chapters(it)
     edition(it, "whose figures to show (default: local, or else the reference)", LOCAL)
 
     it = one_chapter("notebook", "open a chapter's notebook in JupyterLab")
@@ -248,7 +248,7 @@ def dispatch(words: list[str]) -> int:
         case "profile":
             return profile(asked.program, readers_path, asked.json, asked.trace)
         case "build" if asked.pdf:
-            pdf.build(asked.edition)
+            printing.typeset(asked.edition)
         case "build":
             site.build(asked.edition)
         case "serve":
@@ -261,7 +261,7 @@ def dispatch(words: list[str]) -> int:
         case "problems":
             problems.show(chapters.find(*named), asked.seed, asked.answers)
         case "slides":
-            slides.build(chapters.find(*named), asked.edition)
+            printing.lectures(chapters.select(named), asked.edition)
         case "grade":
             grade.grade(
                 asked.folder, asked.seed, asked.roster, asked.labs, asked.output

@@ -42,7 +42,9 @@ class Point(NamedTuple):
 
 @dataclass
 class Chart:
-    kind: Literal["dots", "stack", "lines", "curves", "bars", "points", "trace", "heat"]
+    kind: Literal[
+        "dots", "swarm", "stack", "lines", "curves", "bars", "points", "trace", "heat"
+    ]
     values: Axis
     along: Axis | list[str]  # a horizontal axis, or the labels of the rows
     series: dict[str, list[Point]] = field(default_factory=dict)

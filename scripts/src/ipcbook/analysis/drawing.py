@@ -84,7 +84,7 @@ def _plot(axes: Axes, chart: Chart) -> None:
         axes.set_ylim(len(chart.along) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)
         between = [row + 0.5 for row in range(len(chart.along) - 1)]
-        for line in between if chart.kind == "dots" else []:
+        for line in between if chart.kind in ("dots", "swarm") else []:
             axes.axhline(line, color=GRID, linewidth=0.5)
         _rule(axes, "x", chart.values)
     else:
@@ -112,6 +112,8 @@ def _series(
         rows = [row + shift for row in at]
         axes.hlines(rows, lows, highs, color=colour)
         axes.plot(values, rows, marker, color=colour, label=label)
+    elif chart.kind == "swarm":
+        axes.plot(values, at, marker, color=colour, alpha=0.8, label=label)
     elif chart.kind == "trace":
         # A few stalled readings may run off the top, lest they flatten the rest.
         axes.plot(at, values, color=OTHERS[1], linewidth=0.8)

@@ -4,6 +4,7 @@ import os
 import shutil
 
 from ..course import notebooks
+from ..pages import printing
 from ..workspace import chapters, environment, processes, toolchain
 from ..workspace.console import say
 from ..workspace.project import ROOT, TOOLS, Problem, shown
@@ -17,7 +18,7 @@ def test() -> None:
     toolchain.require_rust()
     pinned = toolchain.install_linters()
     locks = (lock for chapter in chapters.every() for lock in chapter.locks)
-    environment.install("requirements-test.lock", notebooks.LOCK, *locks)
+    environment.install("requirements-test.lock", notebooks.LOCK, printing.LOCK, *locks)
     toolchain.install_book_tools()
     _find_browser()
 
@@ -42,6 +43,7 @@ def test() -> None:
         [*python, "mypy", *_found("shmring/python")],
         # Every chapter has a report.py and a main.py, so mypy meets them one at a time.
         *([*python, "mypy", *_python_source(it)] for it in chapters.every()),
+        *([*python, "mypy", it] for it in _found("*/lab/main") + _found("project")),
         [*clippy, "Cargo.toml", *workspace, *strict],
         *([*clippy, it, "--target-dir=target/minimal", *strict] for it in minimal),
         *([*clippy, it, *workspace, *strict] for it in built_peers),

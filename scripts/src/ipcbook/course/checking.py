@@ -76,7 +76,7 @@ def _prepare(lab: Lab) -> dict[str, str]:
         built = _built(program, "--release", "-p", lab.slug, "--bin", program)
         told["LAB_PROGRAM"] = built[program]["executable"]
     if lab.language == "rust":
-        built = _built("loom", "-p", "checking")
+        built = _built("loom", "--release", "-p", "checking")
         crates = {it: built[it]["filenames"][0] for it in ("loom", "checking")}
         crates["sysroot"] = ask("rustc", "--print", "sysroot")
         told["LAB_CRATES"] = json.dumps(crates)

@@ -20,7 +20,7 @@ from ..workspace.project import (
 EDITION_VARIABLE = "IPCBOOK_EDITION"
 
 
-def build(edition: str) -> None:
+def build(edition: str, quietly: bool = False) -> None:
     environment = _prepare(edition)
     status, output = processes.capture(["mdbook", "build"], env=environment)
     if ours := re.findall(r"^error: (.*)", output, re.MULTILINE):
@@ -31,7 +31,8 @@ def build(edition: str) -> None:
         say(output.strip())
         raise Problem("mdBook found fault with the book; its own account is above")
     where = nearby(ROOT / "target/book")
-    print(f"The book is in {where}. Open index.html, or use `{COMMAND} serve`.")
+    if not quietly:
+        print(f"The book is in {where}. Open index.html, or use `{COMMAND} serve`.")
 
 
 def serve(edition: str, port: int) -> int:

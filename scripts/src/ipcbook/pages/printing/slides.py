@@ -1,0 +1,144 @@
+"""`ipcbook slides`: what a page shows goes on slides, and what it says in their notes."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from bs4 import BeautifulSoup, Tag
+
+from ...workspace.chapters import Chapter
+from ...workspace.project import ROOT, nearby
+from . import quarto
+
+FOLDER, THEME = ROOT / "target" / "slides", ROOT / "book" / "theme"
+MOST_LINES, MOST_POINTS, FENCE = 20, 5, "`" * 8
+SHOWN = "figure, blockquote, .table-wrapper, table, .claim, :has(math[display=block])"
+
+
+@dataclass
+class Slide:
+    title: str
+    body: str  # in Markdown
+    notes: list[Tag] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        notes = _raw("".join(map(str, self.notes)))
+        return f"## {self.title}\n\n{self.body}\n\n::: notes\n{notes}\n:::\n\n"
+
+
+def build(chapter: Chapter, edition: str) -> None:
+    parts = _main(chapter.folder.name).find_all(recursive=False)
+    guide = _guide(chapter)
+    slides = [Slide("Today", _list(guide["Objectives"].split(";")))] if guide else []
+    for title, elements in _sections(parts):
+        slides += (
+            _exercises(elements) if title == "Exercises" else _slides(title, elements)
+        )
+    if guide:
+        slides[0].notes = [_tag(f"<p>Misconceptions: {guide['Misconceptions']}</p>")]
+        slides.append(Slide("Discuss", _list(_sentences(guide["Discuss"]))))
+
+    look = {"embed-resources": True, "slide-number": True, "html-math-method": "mathml"}
+    look |= {"theme": ["default", "slides.scss"], "include-after-body": "slides.html"}
+    look |= {"width": 1280, "height": 720, "auto-stretch": False}
+    head = {"title": chapter.spec["title"], "subtitle": f"Chapter {chapter.number}"}
+    head |= {"html-table-processing": "none", "format": {"revealjs": look}}
+    source = FOLDER / edition / f"{chapter.folder.name}.qmd"
+    source.parent.mkdir(parents=True, exist_ok=True)
+    for name in ("slides.scss", "slides.html"):
+        shutil.copy(THEME / name, source.parent)
+    source.write_text(
+        f"---\n{json.dumps(head)}\n---\n\n{''.join(map(str, slides))}", "utf-8"
+    )
+    quarto.run("making the slides", "render", source)
+    print(
+        f"The slides are {nearby(source.with_suffix('.html'))}. Press S for the notes."
+    )
+
+
+def _main(page: str) -> Tag:
+    html = (ROOT / "target" / "book" / f"{page}.html").read_text("utf-8")
+    main = BeautifulSoup(html, "html.parser").select("main")[0]
+    for link in main.select("a"):  # the slides travel without the book
+        link.unwrap()
+    return main
+
+
+def _guide(chapter: Chapter) -> dict[str, str]:
+    """What the teaching guide says of it, by heading."""
+    for heading in _main("appendix/teaching").select("h3:has(+ ul)"):
+        if heading.text == f"{chapter.number}. {chapter.spec['title']}":
+            items = heading.find_next_siblings("ul")[0].select("li")
+            pairs = (it.decode_contents().partition(".</strong>") for it in items)
+            return {name.removeprefix("<strong>"): words for name, _, words in pairs}
+    return {}
+
+
+def _sections(parts: list[Tag]) -> Iterator[tuple[str, list[Tag]]]:
+    starts = [n for n, it in enumerate(parts) if it.name in ("h1", "h2", "h3")]
+    for start, end in zip(starts, [*starts[1:], len(parts)], strict=True):
+        if parts[start].text != "Sources":
+            yield parts[start].text, parts[start + 1 : end]
+
+
+def _slides(title: str, elements: list[Tag]) -> list[Slide]:
+    """Prose before the first thing to show is summed up by its opening sentences."""
+    slides, prose, source = list[Slide](), list[Tag](), ""
+    for it in elements:
+        if it.css.match(".source"):
+            source = str(it)
+        elif it.css.match(".sceptic") and it.summary:
+            slides.append(Slide("An objection", _list([it.summary.decode_contents()])))
+            slides[-1].notes = it.select("p")
+        elif it.css.match("p, ul, ol") and not it.css.match(f"{SHOWN}, .about"):
+            (slides[-1].notes if slides else prose).append(it)
+        elif it.css.match(f":is(pre, {SHOWN}):not(details)"):
+            bodies = _listing(it, source) if it.name == "pre" else [_raw(str(it))]
+            # The paragraph before a thing usually introduces it.
+            before = (slides[-1].notes if slides else prose)[-1:]
+            slides += [Slide(title, body, [*before]) for body in bodies]
+            source = ""
+    paragraphs = [_sentences(it.decode_contents()) for it in prose if it.name == "p"]
+    points = paragraphs[0] if len(paragraphs) == 1 else [it[0] for it in paragraphs]
+    points = [it for it in points if not it.endswith(":")][:MOST_POINTS]
+    return [Slide(title, _list(points), prose)] * bool(points) + slides
+
+
+def _exercises(elements: list[Tag]) -> Iterator[Slide]:
+    for exercises in (it for it in elements if it.name == "ol"):
+        for number, it in enumerate(exercises.find_all(recursive=False), start=1):
+            answer = [
+                p for fold in it.select("details") for p in fold.extract().select("p")
+            ]
+            yield Slide(f"Exercise {number}", _raw(it.decode_contents()), answer)
+
+
+def _listing(block: Tag, source: str) -> Iterator[str]:
+    """A long one takes several slides, and breaks at a blank line if it can."""
+    language = re.findall(r"language-(\w+)", str(block))[:1] or ["text"]
+    lines = block.text.strip("\n").split("\n")
+    while lines:
+        blanks = [n for n, it in enumerate(lines[: MOST_LINES + 1]) if not it and n > 8]
+        cut = blanks[-1] if blanks and len(lines) > MOST_LINES else MOST_LINES
+        code, lines = "\n".join(lines[:cut]).strip("\n"), lines[cut:]
+        yield f"{_raw(source)}\n\n{FENCE}{language[0]}\n{code}\n{FENCE}"
+
+
+def _sentences(html: str) -> list[str]:
+    return re.split(r"(?<=[.?!])\s+(?![^<>]*>)(?=[A-Z<])", html.strip())
+
+
+def _list(points: list[str]) -> str:
+    points = [it.strip() for it in points]
+    items = "".join(f"<li>{it[0].upper()}{it[1:]}</li>" for it in points)
+    return _raw(str(_tag(f"<ul>{items}</ul>")))  # which closes any tag that was cut
+
+
+def _tag(html: str) -> Tag:
+    return BeautifulSoup(html, "html.parser")
+
+
+def _raw(html: str) -> str:
+    return f"{FENCE}{{=html}}\n{html}\n{FENCE}"
