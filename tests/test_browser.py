@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import socket
 import subprocess
 from urllib.request import ProxyHandler, build_opener
@@ -107,6 +108,24 @@ def test_a_page_follows_a_dark_theme_and_fits_a_phone(visit, name):
     if name in ("03-pipes", "10-knee"):
         rules += ["color-contrast", "link-in-text-block"]
     assert faults(page, runOnly=rules) == set()
+
+
+@pytest.mark.skipif(
+    not any(map(shutil.which, ["quarto", "micromamba"])), reason="it needs Quarto"
+)
+def test_slides_work_offline_with_the_readers_figures(visit, site, shared_clone):
+    succeed("slides", "pipes", "field", root=shared_clone)
+    for name, whose in (("03-pipes", "yours"), ("14-field", "reference")):
+        page = visit(f"../slides/local/{name}")
+        page.wait_for_function("Reveal.isReady()")
+        assert page.locator(f"figure [id*='-{whose}-']").count() > 0
+        assert page.locator("math[display=block]").count() > 0
+        slides = page.evaluate("""Reveal.getSlides().map((it, place) => {
+            Reveal.slide(place);
+            return [it.scrollHeight, Reveal.getSlideNotes(it) ?? ""];
+        })""")
+        assert max(height for height, _ in slides) <= 720
+        assert sum("<p>" in notes for _, notes in slides) > 0.8 * len(slides) > 20
 
 
 def test_folded_answers_are_printed(visit):

@@ -12,6 +12,7 @@ import pytest
 
 from ipcbook import api
 from ipcbook.course import notebooks
+from ipcbook.measuring import machine
 from ipcbook.workspace.project import Problem
 from support import CHAPTERS, command, shown, wait_for
 
@@ -28,7 +29,9 @@ def test_a_notebook_is_clean_and_runs(chapter):
     assert done.returncode == 0, done.stderr
     cells = [it for it in json.loads(done.stdout)["cells"] if it["cell_type"] == "code"]
     for cell in cells:
-        results = [it for it in cell["outputs"] if it.get("name") != "stderr"]
+        red = [it for it in cell["outputs"] if it.get("name") == "stderr"]
+        assert all("".join(it["text"]).startswith("warning: ") for it in red), red
+        results = [it for it in cell["outputs"] if it not in red]
         assert results and "'{}'" not in str(results), cell["source"]
     assert "image/png" in done.stdout and "this run did not include" not in done.stdout
 
@@ -55,6 +58,13 @@ def test_a_trial_takes_settings_and_saves_nothing():
         api.measure("pipes", only="size", edition="mine")
 
 
+def test_a_disturbed_trial_warns(monkeypatch, capsys):
+    during = machine.during
+    monkeypatch.setattr(machine, "during", lambda it: during(it | {"neighbours": 1.0}))
+    api.measure("pipes", only="same_cpu", launches=1)
+    assert "warning: other programs disturbed pipes" in capsys.readouterr().err
+
+
 def fetched(url):
     with suppress(OSError):  # it prints its address just before it listens
         return build_opener(ProxyHandler({})).open(url, timeout=60).read()
@@ -67,10 +77,11 @@ def test_the_command_serves_a_working_copy_and_keeps_it(clone):
     words = command("notebook", "pipes", "--no-browser", root=clone)
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
         try:
-            announcement = r"(http://127\.0\.0\.1:\d+)/\S*(\?token=\w+)"
+            announcement = r"(http://127\.0\.0\.1:\d+)/(\S*)(\?token=\w+)"
             found = (re.search(announcement, it) for it in server.stderr)
-            address, token = next(filter(None, found)).groups()
+            address, path, token = next(filter(None, found)).groups()
             url = f"{address}/files/{copy.relative_to(clone)}{token}"
             assert wait_for(lambda: fetched(url)) == b"mine"
+            assert path == f"lab/tree/{copy.relative_to(clone)}"
         finally:
             server.kill()

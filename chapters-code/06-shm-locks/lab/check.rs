@@ -17,7 +17,9 @@ fn posts(count: u64) {
         let mailbox = Arc::new(Mailbox::default());
         let theirs = mailbox.clone();
         spawn(move || {
-            (1..=count).map(drawn).for_each(|it| until(|| theirs.try_post(it).then_some(())))
+            (1..=count)
+                .map(drawn)
+                .for_each(|it| until(|| theirs.try_post(it).then_some(())))
         });
         for posted in (1..=count).map(drawn) {
             let got: u64 = until(|| mailbox.try_collect());

@@ -23,14 +23,16 @@ fn by_turns() {
     for (value, verb) in (1..).map(drawn).zip("-+-+++---++-+-+--".chars()) {
         let held = model.len();
         if verb == '+' {
-            let (fits, said): (bool, bool) = (held < CAPACITY as usize, producer.push(&ring, value));
+            let (fits, said): (bool, bool) =
+                (held < CAPACITY as usize, producer.push(&ring, value));
             assert!(
                 said == fits,
                 "With {held} of {CAPACITY} slots in use, push returned {said}."
             );
             model.extend(fits.then_some(value));
         } else {
-            let (found, expected): (Option<u64>, _) = (consumer.pop(&ring), model.pop_front());
+            let (found, expected): (Option<u64>, _) =
+                (consumer.pop(&ring), model.pop_front());
             assert!(
                 found == expected,
                 "With {held} in the ring, pop gave {found:?} and not {expected:?}."
@@ -45,7 +47,8 @@ fn at_once(count: u64) {
         let ring = Arc::new(ring);
         let theirs = ring.clone();
         loom::thread::spawn(move || {
-            (1..=count).map(drawn)
+            (1..=count)
+                .map(drawn)
                 .for_each(|it| until(|| producer.push(&theirs, it).then_some(())));
         });
         for pushed in (1..=count).map(drawn) {

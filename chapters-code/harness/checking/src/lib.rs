@@ -20,7 +20,10 @@ impl Proof {
     }
 
     pub fn give(self) {
-        assert!(WRITES.load(Relaxed) > 0, "Keep the values in a `Cell`, where loom sees.");
+        assert!(
+            WRITES.load(Relaxed) > 0,
+            "Keep the values in a `Cell`, where loom sees."
+        );
         println!("{}", self.0);
     }
 }

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from . import children
-from .steps import PATIENCE, Step, Wrong, expect, take
+from .steps import PATIENCE, Step, Wrong, take
 
 GONE = 3  # in every lab, the exit status that says "my peer has gone"
 _command: list[str] = []

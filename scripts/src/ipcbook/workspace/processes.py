@@ -5,9 +5,10 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from threading import Thread
+from typing import IO, Any
 
-from .console import say
+from .console import in_a_notebook, say
 from .project import ROOT, Problem
 
 # As in the harness: the group's leader waits for its pipe from us to close, which the
@@ -23,16 +24,27 @@ def started(command: Words, **options: Any) -> Iterator["subprocess.Popen[str]"]
     shell = ["/bin/sh", "-c", JANITOR]
     options |= {"cwd": ROOT, "errors": "replace"}
     options.setdefault("stdin", subprocess.DEVNULL)
+    relayed = in_a_notebook() and "stderr" not in options  # or progress shows in red
+    options |= {"stderr": subprocess.PIPE} if relayed else {}
     with (
         subprocess.Popen(shell, stdin=subprocess.PIPE, process_group=0) as janitor,
         subprocess.Popen(
             command, process_group=janitor.pid, encoding="utf-8", **options
         ) as child,
     ):
+        if relayed and child.stderr:
+            lines, child.stderr = child.stderr, None  # so that `communicate` leaves it
+            Thread(target=_relay, args=[lines], daemon=True).start()
         try:
             yield child
         finally:
             janitor.communicate()
+
+
+def _relay(lines: IO[str]) -> None:
+    with lines:
+        for line in lines:
+            say(line.rstrip())
 
 
 def run(command: Words, **options: Any) -> int:

@@ -68,6 +68,8 @@ def _page(name: str) -> Tag:
         it.decompose()
     for it in page.select("a.header"):
         it.unwrap()
+    for it in page.select("mn:-soup-contains(',')"):  # or it is set as a list
+        it.name = "mtext"
     for it in page.select(".widget"):
         it.string = "Here the book's web pages have a figure that you can adjust."
         it["class"] = "note"
