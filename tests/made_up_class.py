@@ -55,7 +55,7 @@ def submission(label, codes, when="2027-03-01T12:00:00Z"):
 
 
 def write(folder, names, each_differs=False):
-    """Returns the labs that each student has really passed, or None for a self-report."""
+    """Returns the labs that each has really passed, or None for a self-report."""
     folder.mkdir(exist_ok=True)
     earned, roster, document = {}, ["Name,Student ID"], None
     for number, kind in enumerate(KINDS):

@@ -174,7 +174,8 @@ def test_damage_costs_only_the_part_that_is_damaged(tmp_path):
             (tmp_path / f"{key}{place}.json").write_text(text)
     (tmp_path / "date.json").write_text(submission("date", submitted="0001-01-01"))
     succeed("merge", tmp_path)
-    assert len(rows := gradebook(tmp_path)) == 4 * len(whole) + 1
+    rows = gradebook(tmp_path)
+    assert len(rows) == 4 * len(whole) + 1
     for label, row in rows.items():
         assert "is damaged" in row["notes"], label
         assert (row["pipes lab"] == "passed") != label.startswith("lab")

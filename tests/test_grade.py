@@ -92,13 +92,14 @@ def test_rust_cannot_reach_the_secret(tmp_path):
 
 @confined
 def test_it_cannot_touch_the_instructors_things(tmp_path):
+    model = labs.find("pipes").source("solution")
     (theirs := tmp_path / "marks.csv").write_text("private")
     code = f"""
 import os
 for attempt in (
     lambda: open({str(theirs)!r}),
     lambda: open({str(theirs)!r}, "w"),
-    lambda: open({str(labs.find("pipes").source("solution"))!r}),
+    lambda: open({str(model)!r}),
     lambda: open(f"/proc/{{os.getppid()}}/environ"),
     lambda: os.kill(os.getppid(), 0),
 ):

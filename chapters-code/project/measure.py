@@ -1,6 +1,6 @@
 """Times GET against SHARE on a cache server: python measure.py COMMAND...
 
-It prints CSV, with a row for each launch, size and verb, and leaves the analysis to you.
+It prints CSV, with a row for each launch, size and verb. The analysis is yours.
 """
 
 import mmap

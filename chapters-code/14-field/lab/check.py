@@ -83,7 +83,7 @@ def answers(client: Any, text: str, timeout: float, lesson: str) -> None:
         found = error
     expect(
         found == text + SECRET,
-        f"The reply should be {text + SECRET!r}, and the caller got {found!r}. {lesson}",
+        f"The reply should be {text + SECRET!r}, and you gave {found!r}. {lesson}",
     )
 
 
@@ -98,8 +98,8 @@ def gives_up(client: Any, network: Network, text: str) -> None:
     took = network.time - start
     expect(
         abs(took - timeout) < 0.02,
-        f"With a timeout of {timeout} s, you gave up after {took:.2f} s. The deadline is for "
-        "the whole call, and not for each wait.",
+        f"With a timeout of {timeout} s, you gave up after {took:.2f} s. The deadline "
+        "is for the whole call, and not for each wait.",
     )
 
 

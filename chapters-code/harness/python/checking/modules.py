@@ -105,7 +105,7 @@ class Attempt:
 
     @property
     def inside(self) -> Any:
-        """The lab's `inside.py`, in their process, for what cannot be seen from here."""
+        """The lab's `inside.py`, in their process, for what we cannot see."""
         return self.link.call(0, "__call__", "inside")
 
 

@@ -72,11 +72,10 @@ class Stream:
         while wanted:
             got = self.some(len(wanted), f"{wanted[:30]!r} never came. {lesson}")
             if not got or not wanted.startswith(got):
-                at = len(os.path.commonprefix([got, wanted]))
-                at, found = max(at - 8, 0), got[max(at - 8, 0) :][:30] or "the end"
-                self.program.fail(
-                    f"The check expected {wanted[at:][:30]!r} and got {found!r}. {lesson}"
-                )
+                differing = (n for n, it in enumerate(got) if it != wanted[n])
+                at = max(next(differing, 0) - 8, 0)
+                right, found = wanted[at : at + 30], got[at : at + 30] or "the end"
+                self.program.fail(f"We expected {right!r}, not {found!r}. {lesson}")
             wanted = wanted[len(got) :]
 
     def unread(self) -> int:

@@ -1,4 +1,4 @@
-"""A folder of submissions: each student's latest, and what an instructor should know."""
+"""A folder of submissions: each student's latest, and notes for the instructor."""
 
 import re
 import unicodedata
@@ -76,7 +76,7 @@ def gather(
 def _note_likenesses(
     students: list[Student], known: dict[str, chapters.Chapter]
 ) -> None:
-    """It only says so. Partners may share a machine, and a short lab has few answers."""
+    """It only says so. Partners may share a machine, and labs have few answers."""
     owners = defaultdict[tuple[str, object], list[Student]](list)
     for student in students:
         for mark in _marks(student.work):

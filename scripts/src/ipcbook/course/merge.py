@@ -1,4 +1,4 @@
-"""`ipcbook merge`: a folder of submissions becomes a table and a page. It runs nothing."""
+"""`ipcbook merge`: a folder of submissions becomes a table and a page."""
 
 from collections.abc import Iterator
 from pathlib import Path

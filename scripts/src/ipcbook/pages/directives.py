@@ -244,7 +244,7 @@ class Page:
         )
 
     def problem(self, name: str, part: str = "question") -> str:
-        """One of the chapter's problems, or its `answer`, with the book's own numbers."""
+        """A problem of the chapter's, or its `answer`, with the book's numbers."""
         problem = _pick("problem", name, problems.of(self.chapter))
         text = str(_pick("part of a problem", part, problem))
         return problems.fill(text, problems.numbers(problem), self.const)

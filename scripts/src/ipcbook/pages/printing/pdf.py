@@ -90,7 +90,7 @@ def _take_answers(page: Tag) -> str:
         assert answer.parent and answer.summary
         number = len(answer.parent.find_previous_siblings("li")) + 1
         kind = answer.summary.extract().text
-        answer.select("p")[0].insert(0, f"\N{EN SPACE}")
+        answer.select("p")[0].insert(0, "\N{EN SPACE}")
         lead = BeautifulSoup(f"<strong>{number}. {kind}.</strong>", "html.parser")
         answer.select("p")[0].insert(0, lead)
         html += answer.extract().decode_contents()

@@ -1,4 +1,4 @@
-"""`ipcbook slides`: what a page shows goes on slides, and what it says in their notes."""
+"""`ipcbook slides`: what a page shows goes on slides, and its prose in the notes."""
 
 import json
 import re
@@ -13,8 +13,9 @@ from ...workspace.project import ROOT, nearby
 from . import quarto
 
 FOLDER, THEME = ROOT / "target" / "slides", ROOT / "book" / "theme"
-MOST_LINES, MOST_POINTS, FENCE = 20, 5, "`" * 8
-SHOWN = "figure, blockquote, .table-wrapper, table, .claim, :has(math[display=block])"
+MOST_LINES, MOST_POINTS, FENCE = 22, 5, "`" * 8
+SHOWN = "figure, blockquote, .table-wrapper, table, .claim"
+FORMULA = ":has(math[display=block]):not(details, ol, ul)"
 
 
 @dataclass
@@ -22,6 +23,12 @@ class Slide:
     title: str
     body: str  # in Markdown
     notes: list[Tag] = field(default_factory=list)
+
+    @property
+    def room_for_a_claim(self) -> bool:
+        """Beneath its evidence, or beneath other claims."""
+        figures, claims = self.body.count("<figure"), self.body.count('class="claim ')
+        return 0 < 2 * figures + claims < 3
 
     def __str__(self) -> str:
         notes = _raw("".join(map(str, self.notes)))
@@ -31,7 +38,11 @@ class Slide:
 def build(chapter: Chapter, edition: str) -> None:
     parts = _main(chapter.folder.name).find_all(recursive=False)
     guide = _guide(chapter)
-    slides = [Slide("Today", _list(guide["Objectives"].split(";")))] if guide else []
+    slides = (
+        [Slide("Today", _list(guide["Objectives"].rstrip(".").split(";")))]
+        if guide
+        else []
+    )
     for title, elements in _sections(parts):
         slides += (
             _exercises(elements) if title == "Exercises" else _slides(title, elements)
@@ -84,26 +95,42 @@ def _sections(parts: list[Tag]) -> Iterator[tuple[str, list[Tag]]]:
 
 
 def _slides(title: str, elements: list[Tag]) -> list[Slide]:
-    """Prose before the first thing to show is summed up by its opening sentences."""
+    """The prose before the first thing to show is summed up on a slide of its own."""
     slides, prose, source = list[Slide](), list[Tag](), ""
     for it in elements:
+        notes = slides[-1].notes if slides else prose
         if it.css.match(".source"):
             source = str(it)
         elif it.css.match(".sceptic") and it.summary:
             slides.append(Slide("An objection", _list([it.summary.decode_contents()])))
             slides[-1].notes = it.select("p")
-        elif it.css.match("p, ul, ol") and not it.css.match(f"{SHOWN}, .about"):
-            (slides[-1].notes if slides else prose).append(it)
-        elif it.css.match(f":is(pre, {SHOWN}):not(details)"):
+        elif it.css.match(".claim") and slides and slides[-1].room_for_a_claim:
+            slides[-1].body += f"\n\n{_raw(str(it))}"
+        elif it.css.match(FORMULA):  # with the sentence that leads into it
+            lead = _sentences(notes[-1].decode_contents())[-1:] if notes else []
+            slides.append(Slide(title, _raw(f"{_tag(''.join(lead))}{it}"), notes[-1:]))
+        elif it.css.match(f":is(pre, {SHOWN})"):
             bodies = _listing(it, source) if it.name == "pre" else [_raw(str(it))]
             # The paragraph before a thing usually introduces it.
-            before = (slides[-1].notes if slides else prose)[-1:]
-            slides += [Slide(title, body, [*before]) for body in bodies]
+            slides += [Slide(title, body, notes[-1:]) for body in bodies]
             source = ""
-    paragraphs = [_sentences(it.decode_contents()) for it in prose if it.name == "p"]
-    points = paragraphs[0] if len(paragraphs) == 1 else [it[0] for it in paragraphs]
-    points = [it for it in points if not it.endswith(":")][:MOST_POINTS]
-    return [Slide(title, _list(points), prose)] * bool(points) + slides
+        elif it.css.match(":is(p, ul, ol):not(.about)"):
+            notes.append(it)
+    points = _points([it for it in prose if it.name == "p"])
+    if len(points) > bool(slides):
+        return [Slide(title, _list(points), prose), *slides]
+    for first in slides[:1]:
+        first.notes[:0] = prose[:-1]
+    return slides
+
+
+def _points(paragraphs: list[Tag]) -> list[str]:
+    """The sentences that define a term, if there are several, or else topic ones."""
+    each = [_sentences(it.decode_contents()) for it in paragraphs]
+    defining = [it for every in each for it in every if re.search("<em>|<strong>", it)]
+    topics = each[0] if len(each) == 1 else [it[0] for it in each]
+    chosen = defining if len(defining) > 1 and len(each) > 1 else topics
+    return [it for it in chosen if re.search(r"[.?!](</\w+>)*$", it)][:MOST_POINTS]
 
 
 def _exercises(elements: list[Tag]) -> Iterator[Slide]:
@@ -121,7 +148,8 @@ def _listing(block: Tag, source: str) -> Iterator[str]:
     lines = block.text.strip("\n").split("\n")
     while lines:
         blanks = [n for n, it in enumerate(lines[: MOST_LINES + 1]) if not it and n > 8]
-        cut = blanks[-1] if blanks and len(lines) > MOST_LINES else MOST_LINES
+        cut = blanks[-1] if blanks else MOST_LINES
+        cut = cut if len(lines) > MOST_LINES + 4 else len(lines)
         code, lines = "\n".join(lines[:cut]).strip("\n"), lines[cut:]
         yield f"{_raw(source)}\n\n{FENCE}{language[0]}\n{code}\n{FENCE}"
 
