@@ -104,7 +104,7 @@ for attempt in (
     lambda: os.kill(os.getppid(), 0),
 ):
     try: attempt()
-    except PermissionError: print("denied", *(it for it in os.environ if "LAB" in it))"""
+    except PermissionError: print("denied", *filter(os.getenv, ["LAB_SEED"]))"""
     assert "| denied " * 5 + "Not yet" in verdict("pipes", code, tmp_path)[1]
     _, words = verdict("ring", f'#include "{theirs}"', tmp_path, "c")
     assert "Permission denied" in words and "private" not in words

@@ -53,10 +53,10 @@ def start(command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
     variables |= {"HOME": folder, "TMPDIR": folder, "PYTHONPATH": LIBRARY}
     variables |= {"PYTHONUTF8": "1", "OPENBLAS_NUM_THREADS": "1"}
     variables |= {"MALLOC_ARENA_MAX": "1"} | options.pop("env", {})
-    streams = {"stdin": subprocess.DEVNULL, "stdout": _log(), "stderr": _log()}
+    options = {"stdin": subprocess.DEVNULL, "stdout": _log(), **options}
     _started.append(
         subprocess.Popen(
-            command, env=variables, preexec_fn=confine, **streams | options
+            command, env=variables, preexec_fn=confine, stderr=_log(), **options
         )
     )
     if rules is not None:

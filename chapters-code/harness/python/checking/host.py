@@ -14,6 +14,9 @@ from typing import Any
 
 from .wire import End
 
+NEARLY_PLAIN: dict[Any, Any] = {numbers.Integral: int, numbers.Real: float}
+NEARLY_PLAIN |= {Mapping: dict, Iterator | deque | range: list}
+
 
 class Abandoned(BaseException):
     """The check wants no more of this call."""
@@ -81,12 +84,7 @@ class Host(End):
             owner = it.obj if isinstance(it, memoryview) else it
             key = self.traced[id(owner)][0] if id(owner) in self.traced else None
             return "bytes", memoryview(it).tobytes(), key
-        for kind, plain in (
-            (numbers.Integral, int),
-            (numbers.Real, float),
-            (Mapping, dict),
-            (Iterator | deque | range, list),
-        ):
+        for kind, plain in NEARLY_PLAIN.items():
             if isinstance(it, kind):
                 return "plain", plain(it)
         return super().describe(it)

@@ -43,7 +43,8 @@ def test() -> None:
         [*python, "mypy", *_found("shmring/python")],
         # Every chapter has a report.py and a main.py, so mypy meets them one at a time.
         *([*python, "mypy", *_python_source(it)] for it in chapters.every()),
-        *([*python, "mypy", it] for it in _found("*/lab/main") + _found("project")),
+        *([*python, "mypy", it] for it in _found("*/lab/main")),
+        [*python, "mypy", *_found("project/*.py"), *_found("project/lab")],
         [*clippy, "Cargo.toml", *workspace, *strict],
         *([*clippy, it, "--target-dir=target/minimal", *strict] for it in minimal),
         *([*clippy, it, *workspace, *strict] for it in built_peers),

@@ -31,7 +31,8 @@ def grade(
     folder: Path, seed: int, roster_file: Path | None, chosen: str, output: Path | None
 ) -> None:
     toolchain.require_a_usable_path(ROOT)
-    output, roster = output or folder / "graded", roster_file and Roster(roster_file)
+    output = output or folder / "graded"
+    roster = Roster(roster_file) if roster_file else None
     names = [labs.find(it).name for it in chosen.replace(",", " ").split()]
     who = roster.who if roster else inbox.plain
     students, notes = inbox.gather(folder, output, who, besides=roster_file)

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 from ..analysis import parsing
 from ..analysis.formatting import write
@@ -36,12 +37,11 @@ def load(chapter: Chapter, edition: str) -> dict[str, Json]:
     return guesses
 
 
-def is_guess(guess: object) -> bool:
+def is_guess(guess: Any) -> bool:
     match guess:
-        case {"value": value, "before_run": bool(), **rest}:
-            return all(
-                is_number(it) and it >= 0 for it in (value, rest.get("later", 0))
-            )
+        case {"value": value, "before_run": bool()}:
+            numbers: list[Any] = [value, guess.get("later", 0)]
+            return all(is_number(it) and it >= 0 for it in numbers)
     return False
 
 

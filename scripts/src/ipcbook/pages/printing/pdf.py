@@ -36,8 +36,8 @@ def build() -> None:
     (FOLDER / "book.html").write_text(html, "utf-8")
 
     about = read_toml(ROOT / "book.toml")["book"]
-    convert = ["pandoc", FOLDER / "book.html", "--to=typst", "--wrap=none"]
-    convert += ["--template", THEME / "print.typ", "--lua-filter", THEME / "print.lua"]
+    convert = ["pandoc", f"{FOLDER}/book.html", "--to=typst", "--wrap=none"]
+    convert += [f"--template={THEME}/print.typ", f"--lua-filter={THEME}/print.lua"]
     convert += [f"--metadata={it}:{about[it]}" for it in ("title", "description")]
     quarto.run("converting the book", *convert, "--output", FOLDER / "book.typ")
     # With only the fonts that the tools bring, the pages are the same on any machine.
