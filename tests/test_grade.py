@@ -85,6 +85,26 @@ os.write(int(sys.argv[1]), len(data).to_bytes(4) + data)"""
     assert not (tmp_path / "made").exists()
 
 
+def test_it_cannot_edit_the_checks_objects(tmp_path):
+    editing = """
+import pickle, struct
+def __init__(self, read):
+    key = pickle.dumps(("yours", read._key), 2)[2:-1]
+    state = pickle.dumps({"calls": -10**6}, 2)[2:-1]
+    data = b"(K\\0K\\0X\\x08\\0\\0\\0returned" + key + b"Q" + state + b"bt."
+    read._call.__self__.connection.sendall(struct.pack(">I", len(data)) + data)
+Receiver.__init__ = __init__"""
+    _, words = verdict("pipes", solution("pipes") + editing, tmp_path)
+    assert "'object' object has no attribute '__dict__'" in words
+
+
+def test_a_deep_tree_of_folders_is_cleared_away(tmp_path):
+    code = "import os\nprint(os.getcwd())\n"
+    code += "for _ in range(1500): os.mkdir('a'); os.chdir('a')\n"
+    passed, words = verdict("pipes", code + solution("pipes"), tmp_path)
+    assert passed and not os.path.exists(words.partition("| ")[2].split()[0])
+
+
 def test_rust_cannot_reach_the_secret(tmp_path):
     unsafe = "\nfn peek() -> u8 { unsafe { *(8 as *const u8) } }"
     assert "does not compile" in verdict("ring", solution("ring") + unsafe, tmp_path)[1]

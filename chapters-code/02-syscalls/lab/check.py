@@ -9,7 +9,7 @@ def written(
     attempt: Any, messages: list[bytes], most: int = 10**9, capacity: int = 4096
 ) -> list[tuple[bytes, object]]:
     """What each call took, and the object that it lay in."""
-    calls = []
+    calls: list[tuple[bytes, object]] = []
 
     def write(data: Any) -> int:
         expect(len(data), "You paid for a system call that had nothing to write.")

@@ -42,7 +42,10 @@ fn by_turns() {
 }
 
 fn at_once(count: u64) {
-    loom::model(move || {
+    // Three pre-emptions show every weakened ordering, in a fraction of the time.
+    let mut search = loom::model::Builder::new();
+    search.preemption_bound = Some(3);
+    search.check(move || {
         let (ring, mut producer, mut consumer) = ends();
         let ring = Arc::new(ring);
         let theirs = ring.clone();

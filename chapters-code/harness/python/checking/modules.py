@@ -77,6 +77,8 @@ class Link(End):
         match kind, parts:
             case ("plain", (it,)) | ("bytes", (it, None)):
                 return it
+            case "yours", _:  # a pickle can set the attributes of whatever it is handed
+                return object()
             case "bytes", (data, key):
                 view = Traced(data)
                 view.obj = self.lent[key]

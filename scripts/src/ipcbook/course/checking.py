@@ -43,11 +43,11 @@ def check(lab: Lab, attempt: Path, seed: int, for_marks: bool = False) -> Verdic
         if for_marks:
             raise Problem(f"the lab {lab.name} cannot give marks without a check.py")
         command = ["cargo", "run", "--quiet", "-p", f"{lab.slug}-lab"]
-    with tempfile.TemporaryDirectory(
-        prefix="lab-", ignore_cleanup_errors=True
-    ) as folder:
-        told["LAB_FOLDER"] = os.path.realpath(folder)
+    told["LAB_FOLDER"] = folder = os.path.realpath(tempfile.mkdtemp(prefix="lab-"))
+    try:
         status, words = _run(command, told, int(seconds) + GRACE_SECONDS)
+    finally:
+        ask("rm", "-rf", folder)  # Python's own way fails on a deep enough tree
     if status == 2 and for_marks:
         raise Problem(f"the lab {lab.name} cannot give marks: {words}")
     passed = status == 0 and words.endswith(PASSED)
