@@ -170,6 +170,7 @@ def test_one_submission_gives_gradescope_its_file(clone, tmp_path):
     [
         ('Name,ID\n"Roe, Zoë",007\nSam,8\nSam,9\n', "utf-8"),
         ("\r\nName;ID\r\nRoe, Zoë; 7\r\n;\r\nSam;8\r\nSam;9", "utf-8-sig"),
+        ('sep=,\nCS 101,\nName,ID\n"Roe, Zoë",7.0\nSam,8.0\nSam,9.0\n', "utf-8"),
         ("Name\tID\nRoe, Zoë\t007\nSam\t8\nSam\t9\n", "utf-16"),
     ],
 )

@@ -1,5 +1,6 @@
 """A class's machines side by side, on a page that needs no network or script."""
 
+import re
 import statistics
 import textwrap
 from collections import Counter
@@ -25,7 +26,8 @@ svg { width: 100%; max-width: 580px; height: auto }
 figure, details { margin: 1.5em 0 }
 figcaption { font-weight: 600 }
 .note { font-size: 0.85em; margin: 0.2em 0 }
-li, td, .note { overflow-wrap: anywhere }
+li, .note { overflow-wrap: anywhere }
+.table-wrapper { overflow-x: auto }
 table { border-collapse: collapse; font-size: 0.85em }
 td, th { padding: 0.3em 0.4em; border-bottom: 1px solid #ddd; text-align: left }
 .bar { display: flex; height: 0.5em }
@@ -79,7 +81,7 @@ def render(
 
 
 def _machine(run: Run) -> str:
-    return run.cpu + " (VM)" * run.virtual
+    return re.split(" w/ | with ", run.cpu)[0] + " (VM)" * run.virtual
 
 
 def _figure(

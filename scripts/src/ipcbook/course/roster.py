@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -21,13 +22,18 @@ class Roster:
         data = path.read_bytes()
         try:
             text = data.decode(json.detect_encoding(data))  # by its byte-order mark
-            delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+            first = next(
+                (it for it in text.splitlines() if re.search("[,;\t].", it)), ""
+            )
+            delimiter = max(",;\t", key=first.count)
             lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
             rows = [
                 [cell.strip() for cell in it] for it in lines if "".join(it).strip()
             ]
         except (UnicodeError, csv.Error):
             raise Problem(f"{path} is not a CSV in UTF-8; save it as one") from None
+        filled = [sum(map(bool, it)) > 1 for it in rows]
+        rows = rows[filled.index(True) :] if any(filled) else rows  # past any titles
         if not rows[1:]:
             raise Problem(f"{path} needs a row of headings, and one for each student")
         self.head, *self.rows = rows
@@ -50,5 +56,5 @@ class Roster:
 
 
 def _key(cell: str) -> str:
-    """A spreadsheet drops the zeros in front of a number."""
-    return plain(cell).lstrip("0") if cell.isdecimal() else plain(cell)
+    """A spreadsheet drops the zeros in front of a number, or adds one after it."""
+    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", plain(cell))
