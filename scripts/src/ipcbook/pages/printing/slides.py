@@ -15,6 +15,7 @@ from . import quarto
 FOLDER, THEME = ROOT / "target" / "slides", ROOT / "book" / "theme"
 MOST_LINES, MOST_POINTS, FENCE = 22, 5, "`" * 8
 SHOWN = "figure, blockquote, .table-wrapper, table, .claim"
+LEANS_BACK = re.compile(r"(It|Its|That|This|These|Those|They|Ours|But|So|Then|Now)\b")
 FORMULA = ":has(math[display=block]):not(details, ol, ul)"
 
 
@@ -106,9 +107,15 @@ def _slides(title: str, elements: list[Tag]) -> list[Slide]:
             slides[-1].notes = it.select("p")
         elif it.css.match(".claim") and slides and slides[-1].room_for_a_claim:
             slides[-1].body += f"\n\n{_raw(str(it))}"
-        elif it.css.match(FORMULA):  # with the sentence that leads into it
-            lead = _sentences(notes[-1].decode_contents())[-1:] if notes else []
-            slides.append(Slide(title, _raw(f"{_tag(''.join(lead))}{it}"), notes[-1:]))
+        elif it.css.match(FORMULA):  # with the sentences that lead into it
+            lead = _sentences(notes[-1].decode_contents())[-3:] if notes else []
+            body = _raw(f"{_tag(' '.join(lead))}{it}")
+            if slides and slides[-1].body.count('display="block"') == 1:
+                slides[-1].body += f"\n\n{body}"  # the next step of a derivation
+            else:
+                slides.append(Slide(title, body, notes[-1:]))
+        elif it.css.match("pre:has(.language-sh)"):
+            notes.append(it)
         elif it.css.match(f":is(pre, {SHOWN})"):
             bodies = _listing(it, source) if it.name == "pre" else [_raw(str(it))]
             # The paragraph before a thing usually introduces it.
@@ -130,6 +137,8 @@ def _points(paragraphs: list[Tag]) -> list[str]:
     defining = [it for every in each for it in every if re.search("<em>|<strong>", it)]
     topics = each[0] if len(each) == 1 else [it[0] for it in each]
     chosen = defining if len(defining) > 1 and len(each) > 1 else topics
+    # Taken out of its paragraph, such a sentence refers to nothing.
+    chosen = [it for it in chosen if len(each) == 1 or not LEANS_BACK.match(it)]
     return [it for it in chosen if re.search(r"[.?!](</\w+>)*$", it)][:MOST_POINTS]
 
 
