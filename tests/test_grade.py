@@ -91,7 +91,7 @@ import pickle, struct
 def __init__(self, read):
     key = pickle.dumps(("yours", read._key), 2)[2:-1]
     state = pickle.dumps({"calls": -10**6}, 2)[2:-1]
-    data = b"(K\\0K\\0X\\x08\\0\\0\\0returned" + key + b"Q" + state + b"bt."
+    data = b"(X\\x08\\0\\0\\0returned" + key + b"Q" + state + b"bt."
     read._call.__self__.connection.sendall(struct.pack(">I", len(data)) + data)
 Receiver.__init__ = __init__"""
     _, words = verdict("pipes", solution("pipes") + editing, tmp_path)
@@ -162,6 +162,12 @@ def test_one_submission_gives_gradescope_its_file(clone, tmp_path):
     results = json.loads((output / "results.json").read_text())
     scores = [(it["name"], it["score"], it["max_score"]) for it in results["tests"]]
     assert scores == [("pipes", 1, 1), ("knee", 0, 1)] and results["score"] == 1
+    (roster := tmp_path / "roster.csv").write_text(
+        "Student,ID\n  Points Possible,\nAl,1"
+    )
+    assert "'../Zoë' is not on the roster" in succeed(*words, "--roster", roster)
+    assert "Points Possible,,,,2,1,1," in (output / "marks.csv").read_text("utf-8")
+    (output / "marks-earlier-1.csv").unlink()
     assert sorted(os.listdir(output)) == ["marks.csv", "results.json", "students"]
 
 

@@ -59,6 +59,13 @@ def test_wrong_answers_are_explained(lab, tmp_path, impatient):
         assert "does not compile" not in words
 
 
+def test_the_simulated_clock_may_be_read_after_every_call(tmp_path):
+    solution = (lab := labs.find("clocks")).source("solution").read_text("utf-8")
+    warm_up = "start = monotonic()\n    while monotonic() - start < 25_000_000: work()"
+    code = solution.replace("calls = 1\n", f"{warm_up}\n    calls = 1\n")
+    assert code != solution and check(lab, code.encode(), tmp_path)[0]
+
+
 @pytest.mark.parametrize("slug", ["shm-locks", "ring"])
 def test_relaxing_any_one_ordering_is_caught(slug, tmp_path):
     solution = (lab := labs.find(slug)).source("solution").read_bytes()

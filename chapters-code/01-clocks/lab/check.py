@@ -1,15 +1,17 @@
 """Lab 1's check: machines whose true costs are known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from checking import Tally, check_module, draw, expect
+from checking import check_module, draw, expect
 
 MS = 1_000_000
 
 
 @dataclass
 class Machine:
+    OFFERS = ("advance",)
+
     cost: int
     read: int = 0
     tick: int = 1
@@ -23,17 +25,22 @@ class Machine:
         if self.now >= self.next_interruption:
             self.now += 20 * MS
             self.next_interruption = self.now + 50 * MS
+
+    def take(self, calls: int, clock: str) -> int:
+        """So many calls of `work`, and then a reading."""
+        for _ in range(calls):
+            self.spend(self.cost * (5 if self.now < self.cold_until else 1))
+        self.spend(self.read if clock != "none" else 0)
+        reading = self.now - self.now % self.tick
+        return int(reading * self.wall_rate) if clock == "wall" else reading
+
+    def advance(self, done: Any, repeats: int, coming: Any, count: int) -> list[int]:
+        """Takes the turns that are done, and says what the coming ones would read."""
+        for _ in range(repeats):
+            self.take(*done)
         expect(self.now < 1000 * MS, "You have used more than a simulated second.")
-
-    def work(self) -> None:
-        self.spend(self.cost * (5 if self.now < self.cold_until else 1))
-
-    def monotonic(self) -> int:
-        self.spend(self.read)
-        return self.now - self.now % self.tick
-
-    def wall(self) -> int:
-        return int(self.monotonic() * self.wall_rate)
+        future = replace(self)
+        return [future.take(*coming) for _ in range(count)]
 
 
 def near(cost: int) -> int:
@@ -41,7 +48,7 @@ def near(cost: int) -> int:
 
 
 def trial(attempt: Any, machine: Machine, lesson: str) -> None:
-    found = attempt.measure(Tally(machine.work), machine.wall, machine.monotonic)
+    found = attempt.inside.measure(machine)
     expect(
         abs(found / machine.cost - 1) <= 0.05,
         f"The work takes {machine.cost:,} ns, and you said {found:,.1f}. {lesson}",

@@ -57,7 +57,7 @@ def boundaries(attempt: Any) -> None:
 def exactly_full(attempt: Any) -> None:
     """messages that fill a batch exactly"""
     sizes = [len(it) for it, _ in written(attempt, some(8, 1024))]
-    expect(sizes == [4096, 4096], f"Your batches were {sizes}. Four just fit in one.")
+    expect(sizes == [4096, 4096], f"Your batches were {sizes}. 4 × 1,024 just fit.")
     (page,) = some(1, 4096)
     ((_, owner),) = written(attempt, [page])
     expect(owner is page, "A message of exactly `capacity` bytes should not be copied.")

@@ -94,19 +94,23 @@ def shares() -> None:
     client.says(holding(value), "")
     first, second = client.shared(value), client.shared(value)
     sealed = fcntl.fcntl(first, fcntl.F_GET_SEALS) & SEALS == SEALS
-    expect(sealed, "A client could change the file. Seal it.")
+    expect(sealed, "A client could change the file. Seal it in all three ways.")
     expect(os.path.sameopenfile(first, second), "It made a new copy for each SHARE.")
-    newer = client.put(key, 99)
-    client.give(REQUEST.pack(SHARE, key, 0))
-    client.shared(newer)
+    held = len(server.descriptors())
+    for _ in range(5):
+        newer = client.put(key, 99)
+        client.give(REQUEST.pack(SHARE, key, 0))
+        client.shared(newer)
+    leak = "It keeps the files of values that have been replaced."
+    server.until(lambda: len(server.descriptors()) <= held, leak)
 
 
 def independent() -> None:
-    """rule 4: 50 clients stall, and hold up nobody"""
+    """rule 4: 90 clients stall, and hold up nobody"""
     server, lesson = Server(), "One client is holding up another."
     key = server.keys[0]
     value, stalled = server.connect().put(key, MIB), []
-    for number in range(50):
+    for number in range(90):
         stalled.append(server.connect())
         request = REQUEST.pack(GET, key, 0)
         stalled[-1].give(request if number % 10 == 0 else request[: number % 12])

@@ -17,7 +17,8 @@ check.connect(sys.argv[1])
 socket.send_fds(check, [b"!"], [0, 1])
 os.closerange(0, 2)
 check.send(b"!")
-os._exit(ord(check.recv(1) or b"!"))"""
+status = ord(check.recv(1) or b"!")
+os.kill(os.getpid(), 9) if status == 9 else os._exit(status)"""
 
 
 def some(size: int) -> bytes:
@@ -111,10 +112,11 @@ def deaf() -> None:
 
 def dying() -> None:
     """a child that dies in a header, in a body, or between frames"""
-    for part, status in ((draw.randint(1, 3), 0), (draw.randint(4, 20), 0), (0, 9)):
+    header, body = draw.randint(1, 3), draw.randint(4, 20)
+    for part, status in ((header, 0), (body, 0), (0, 1), (0, 9)):  # 9 is by SIGKILL
         talk, frames = Conversation(b""), [some(6)]
         talk.output.give(framed(frames) + framed([some(20)])[:part])
-        lesson = "If it broke off, or its status was not 0, exit with 3."
+        lesson = "If it broke off, was killed, or did not exit with 0, exit with 3."
         talk.end(frames, lesson, status, GONE)
 
 

@@ -34,12 +34,15 @@ class Client(Shared):
         self.server.until(self.request.sleepers, lesson)
         expect(self.server_asleep.load(), "It sleeps, and has not said so in its flag.")
 
-    def call_with_a_sleeper(self) -> None:
+    def leave_a_sleeper(self) -> None:
         """A thread of ours sleeps on `reply`, so that a wake-up call leaves a trace."""
         Thread(
             target=self.reply.wait, args=(self.reply.load(), 60), daemon=True
         ).start()
         self.server.until(self.reply.sleepers, "It keeps waking `reply`.")
+
+    def call_with_a_sleeper(self) -> None:
+        self.leave_a_sleeper()
         self.call()
         self.let_it_sleep()
 
@@ -90,6 +93,21 @@ def wake_ups() -> None:
     expect(client.reply.wake(), "It made a wake-up call for a client that was awake.")
 
 
+def last_moment() -> None:
+    """in C, the client falls asleep between the answer and the reply"""
+    client = Client()
+    client.let_it_sleep()
+    client.leave_a_sleeper()
+    for _ in client.server.instructions(client.send):
+        if client.reply.load() == client.request.load():
+            break
+        client.asleep.store(bool(client.answer.load()))
+        expect(client.reply.sleepers(), "It woke the client before it stored `reply`.")
+    if client.asleep.load():
+        lesson = "A lost wake-up. Look at `client_asleep` only after storing `reply`."
+        client.server.until(lambda: not client.reply.sleepers(), lesson)
+
+
 def client_dies() -> None:
     """the client dies"""
     client = Client()
@@ -99,4 +117,4 @@ def client_dies() -> None:
     client.server.ends(GONE, "A futex does not know of a death. Look at the lifeline.")
 
 
-check_program(answers, sleeps, in_order, wake_ups, client_dies)
+check_program(answers, sleeps, in_order, wake_ups, last_moment, client_dies)

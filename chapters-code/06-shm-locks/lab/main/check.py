@@ -83,7 +83,8 @@ def audited() -> None:
         time.sleep(0.001)
         expect(
             bank.balances() == before and bank.lock.compare_exchange(os.getpid(), 0),
-            "It went on while a living process held the lock. Is taking it one step?",
+            "It went on while a living process held the lock. Is taking it one step, "
+            "and is ESRCH the only sign of a death?",
         )
     expect(holding, "It was never seen to hold the lock.")
 
@@ -100,6 +101,19 @@ def together() -> None:
     expect(bank.balances() == before, "It took the lock from a living process.")
     bank.lock.store(0)
     bank.settle(programs, "Two processes were in at once.")
+
+
+def repairs_first() -> None:
+    """it dies in the middle of a repair"""
+    victim, heir = (bank := Bank()).start(), bank.start()
+    victim.process.kill()
+    victim.process.wait()
+    bank.lock.store(victim.pid)
+    bank.noted.store(1)
+    bank.set_trap()
+    bank.order(heir, 1)
+    bank.spring_trap(heir)
+    expect(bank.noted.load(), "It cleared `noted` before it put the balances back.")
 
 
 def killed() -> None:
@@ -120,4 +134,4 @@ def killed() -> None:
         bank.settle([heir], "Take over from the dead, and undo only what is noted.")
 
 
-check_program(alone, locks_first, audited, together, killed)
+check_program(alone, locks_first, audited, together, killed, repairs_first)

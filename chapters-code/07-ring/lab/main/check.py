@@ -103,6 +103,24 @@ def in_order() -> None:
         )
 
 
+def whole() -> None:
+    """in C, a slot changes hands at the very instruction that advances a count"""
+    ring, (text,) = Ring(), messages(1)
+    producer = ring.start(ring.slots, "produce")
+    for _ in producer.instructions(lambda: producer.input.give(text + b"\n")):
+        if ring.held():
+            right = ring.memory[ring.slot(0)] == bytes([len(text)]) + text
+            expect(right, "It advanced `head` before the whole slot was written.")
+            break
+    consumer = (ring := Ring()).start(ring.slots, "consume")
+    for _ in consumer.instructions(lambda: ring.push(text)):
+        if not ring.held():
+            ring.memory[ring.slot(0)] = bytes(64)
+            break
+    ring.die()
+    consumer.output.says(text + b"\n", "It advanced `tail` before it had read it all.")
+
+
 def consumer_dies() -> None:
     """the consumer dies with the ring full"""
     producer = (ring := Ring()).filled_by(messages(40))
@@ -121,4 +139,4 @@ def both() -> None:
     consumer.output.says(as_lines(texts), "")
 
 
-check_program(produces, consumes, overflows, in_order, consumer_dies, both)
+check_program(produces, consumes, overflows, in_order, whole, consumer_dies, both)

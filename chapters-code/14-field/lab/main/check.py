@@ -75,9 +75,18 @@ def deaf() -> None:
     server = Server()
     server.ask(3 * BRIEF, size=500_000)
     server.client.output.says(b"timeout\n", "A send can block too.")
-    server.listener.accept()[0].close()
+    first, sent = Stream(server.listener.accept()[0], server.client), server.text
     server.ask(AMPLE)
-    server.serve("Half of the last request must not run into this one.")
+    lesson, line = "Half of the last request must not run into this one.", bytearray()
+    # It may give up on the connection, or finish the line that it began there.
+    while not line.endswith(b"\n") and (
+        more := first.some(1 + max(len(sent) - len(line), 0), lesson)
+    ):
+        line += more
+    if line.endswith(b"\n"):
+        expect(line.split()[1:] == [sent], lesson)
+        server.connections.append(first)
+    server.serve(lesson)
 
 
 def restarted() -> None:

@@ -8,14 +8,13 @@ from .modules import Attempt, check_module
 from .programs import Program, Stream, check_program
 from .released import run
 from .steps import PATIENCE, Wrong, draw, expect, expect_error
-from .wire import Tally, Traced
+from .wire import Traced
 
 __all__ = [
     "PATIENCE",
     "Attempt",
     "Program",
     "Stream",
-    "Tally",
     "Traced",
     "Wrong",
     "check_module",

@@ -9,7 +9,6 @@ import sys
 import traceback
 from collections import deque
 from collections.abc import Iterator, Mapping
-from functools import partial
 from typing import Any
 
 from .wire import End
@@ -40,20 +39,10 @@ class Host(End):
         super().__init__(connection)
         self.lent[0] = importlib.import_module
         self.traced: dict[int, tuple[int, bytes]] = {}
-        self.tally_key = self.tallied = 0
 
     def call(self, key: int, name: str, /, *arguments: Any, **named: Any) -> Any:
-        self.tell("call", key, name, arguments, named)
+        self.send("call", key, name, arguments, named)
         return self.serve()
-
-    def tell(self, *message: Any) -> None:
-        count, self.tallied = self.tallied, 0
-        self.send(self.tally_key, count, *message)
-
-    def count(self, key: int) -> None:
-        self.tally_key, self.tallied = key, self.tallied + 1
-        if self.tallied == 100_000:
-            self.tell("tally")
 
     def serve(self) -> Any:
         """Answers the check's calls, until it answers ours."""
@@ -70,11 +59,11 @@ class Host(End):
 
     def answer(self, target: Any, name: str, arguments: Any, named: Any) -> None:
         try:
-            self.tell("returned", getattr(target, name)(*arguments, **named))
+            self.send("returned", getattr(target, name)(*arguments, **named))
         except BaseException as error:
             kind = next(it for it in type(error).mro() if it.__module__ == "builtins")
             where = account(error, os.path.abspath("attempt.py"))
-            self.tell("raised", kind.__name__, str(error), where)
+            self.send("raised", kind.__name__, str(error), where)
 
     def is_plain(self, it: object) -> bool:
         return super().is_plain(it) and id(it) not in self.traced
@@ -93,8 +82,6 @@ class Host(End):
         match kind, parts:
             case "socket", _:
                 return socket.socket(fileno=self.descriptors[0])
-            case "tally", (key,):
-                return partial(self.count, key)
             case "traced", (key, data):
                 self.traced[id(data)] = key, data
                 return data

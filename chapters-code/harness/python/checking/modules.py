@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from . import children
 from .steps import HANG, PATIENCE, Step, Wrong, expect, take
-from .wire import End, Tally, Traced
+from .wire import End, Traced
 
 
 class Link(End):
@@ -51,12 +51,7 @@ class Link(End):
     def exchange(self, *message: Any) -> Any:
         try:
             self.send(*message)
-            while True:
-                key, count, *reply = self.receive()
-                for _ in range(count):
-                    self.lent[key].function()
-                if reply != ["tally"]:
-                    return reply
+            return self.receive()
         except TimeoutError:
             silence = f"Your code gave no answer in {2 * PATIENCE:.0f} s."
             raise Wrong(f"{silence} {HANG}") from None
@@ -71,7 +66,7 @@ class Link(End):
             return ("socket",)
         if isinstance(it, Traced):
             return "traced", self.lend(it), bytes(it)
-        return ("tally", self.lend(it)) if type(it) is Tally else super().describe(it)
+        return super().describe(it)
 
     def rebuild(self, kind: str, *parts: Any) -> Any:
         match kind, parts:

@@ -14,10 +14,13 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from . import children
-from .steps import PATIENCE, Step, Wrong, take
+from .landlock import libc
+from .steps import PATIENCE, Step, Wrong, expect, take
 
 GONE = 3  # in every lab, the exit status that says "my peer has gone"
 _command: list[str] = []
+SINGLE_STEP, DETACH, SEIZE, INTERRUPT = 9, 17, 0x4206, 0x4207  # ptrace's requests
+MOST_INSTRUCTIONS = 20_000
 
 
 class Stream:
@@ -31,14 +34,14 @@ class Stream:
         (waiter := select.poll()).register(self.end, event)
         self.program.until(lambda: waiter.poll(20), lesson)
 
-    def give(self, data: bytes, lesson: str = "It stopped reading.") -> None:
+    def give(self, data: bytes, lesson: str = "Keep reading.") -> None:
         rest = memoryview(data)
         while rest:
             self.ready(select.POLLOUT, lesson)
             try:
                 rest = rest[os.write(self.end.fileno(), rest) :]
             except ConnectionError:
-                self.program.fail(f"It closed its end. {lesson}")
+                self.program.fail(f"It closed what the check was writing to. {lesson}")
 
     def dribble(self, data: bytes) -> None:
         """A byte at a time, each when the program has had its chance at the last."""
@@ -74,8 +77,9 @@ class Stream:
             if not got or not wanted.startswith(got):
                 differing = (n for n, it in enumerate(got) if it != wanted[n])
                 at = max(next(differing, 0) - 8, 0)
-                right, found = wanted[at : at + 30], got[at : at + 30] or "the end"
-                self.program.fail(f"We expected {right!r}, not {found!r}. {lesson}")
+                found = repr(got[at : at + 30]) if got else "the end of the stream"
+                right = wanted[at : at + 30]
+                self.program.fail(f"We expected {right!r}, and got {found}. {lesson}")
             wanted = wanted[len(got) :]
 
     def unread(self) -> int:
@@ -150,6 +154,25 @@ class Program:
         self.until(lambda: self.state() == "T", "It cannot be stopped.")
         yield
         self.process.send_signal(signal.SIGCONT)
+
+    def instructions(self, begin: Callable[[], object]) -> Iterator[None]:
+        """Halts it, calls `begin`, and then yields after each instruction that it runs.
+
+        Python runs too many, and some sandboxes forbid it. Then this only begins.
+        """
+        if _command != ["./attempt"] or libc.ptrace(SEIZE, self.pid, None, None):
+            begin()
+            return
+        try:
+            for count in range(MOST_INSTRUCTIONS):
+                libc.ptrace(SINGLE_STEP if count else INTERRUPT, self.pid, None, None)
+                status = os.waitpid(self.pid, 0)[1]
+                expect(os.WIFSTOPPED(status), "It ended too soon.")
+                if not count:
+                    begin()
+                yield
+        finally:
+            libc.ptrace(DETACH, self.pid, None, None)
 
 
 def pipe() -> tuple[Any, Any]:

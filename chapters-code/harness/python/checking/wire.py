@@ -10,7 +10,7 @@ import socket
 from collections import namedtuple
 from collections.abc import Callable, Iterable
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 PLAIN = {type(None), bool, int, float, str, bytes, bytearray}
 PLAIN |= {tuple, list, set, frozenset, dict}
@@ -24,12 +24,6 @@ class Traced(bytes):
     """
 
     obj: bytes
-
-
-class Tally(NamedTuple):
-    """A function with no arguments or result, called too often to cross every time."""
-
-    function: Callable[[], None]
 
 
 class StandIn:

@@ -60,7 +60,7 @@ def grade(
         )
     if len(marked) == 1:
         _save(output / "results.json", _results(marked[0]))
-    print(f"Graded {len(marked)} on {len(names)} lab(s), with the seed {seed}.")
+    print(f"Students graded: {len(marked)}. Labs: {len(names)}. Seed: {seed}.")
     print(f"The marks are in {output / 'marks.csv'}, and the feedback is beside them.")
 
 
@@ -130,10 +130,13 @@ def _rows(
     absent = ["", "no submission", *[0] * (1 + len(names)), "", "", "", ""]
     for number, row in enumerate(roster.rows):
         theirs = cells(enrolled.pop(number)) if number in enrolled else absent
+        if "Points Possible" in row:  # Canvas's second row, which is no student
+            theirs = ["", "", len(names), *[1] * len(names), "", "", "", ""]
         rows.append([*map(as_text, row), *theirs])
     for it in enrolled.values():
-        count = len(roster.rows_for(label := it.student.work.label))
-        it.student.notes.append(f"{count or 'no'} rows of the roster have {label!r}")
+        label = it.student.work.label
+        where = "in several rows of" if roster.rows_for(label) else "not on"
+        it.student.notes.append(f"{label!r} is {where} the roster")
         paragraph(f"{it.student.file}: {it.student.notes[-1]}.", "  ")
         rows.append([*[""] * len(roster.head), *cells(it)])
     return rows
