@@ -25,7 +25,7 @@ class Machine:
     def read(self, clock: str) -> int:
         turn, self.calls = (self.calls, clock), 0
         if turn != self.turn or self.used == len(self.lot):
-            count = 2 * self.used if turn == self.turn else 1
+            count = 1 + 2 * self.used if turn == self.turn else 1
             count = min(count, 1 + LARGEST_LOT // (1 + turn[0]))
             self.lot = self.real.advance(self.turn, self.used, turn, count)
             self.turn, self.used = turn, 0
