@@ -58,6 +58,7 @@ def visit(browser, site):
 @each_chapter
 def test_mathematics_and_figures_show_offline(visit, chapter):
     page = visit(chapter.folder.name)
+    page.evaluate("document.querySelectorAll('p > code').forEach(it => it.remove())")
     prose = page.locator("main p").all_inner_texts()
     assert not [it for it in prose if any(mark in it for mark in ("$", "\\", "{{"))]
     formulas = page.locator("math[display=block]").all()
