@@ -110,7 +110,7 @@ SKIPS = {
     "pinning": (".*", "this system does not allow pinning to a CPU: .*"),
     "memfd": (".*", "(.* )?no memfd: .*"),
     "/dev/shm": (
-        r"shm-locks:.*|wakeups:named_semaphore\..*|field:.*(py_queue|(pool|iceoryx2).*)"
+        r"shm-locks:.*|wakeups:named_semaphore\..*|field:.*(py_queue|pool|iceoryx2).*"
         r"|bulk:(.*file.*|python\.(queue|fresh|reused))",
         r"(it needs \d+ MiB free in )?/dev/shm( cannot hold .*| has no room .*)?"
         "|named_semaphore is refused here: .*",
