@@ -16,7 +16,7 @@ class Machine:
     read: int = 0
     tick: int = 1
     cold_until: int = 0
-    next_interruption: float = float("inf")
+    next_interruption: int = 10**18
     wall_rate: float = 1
     now: int = 0
 
@@ -28,8 +28,13 @@ class Machine:
 
     def take(self, calls: int, clock: str) -> int:
         """So many calls of `work`, and then a reading."""
-        for _ in range(calls):
-            self.spend(self.cost * (5 if self.now < self.cold_until else 1))
+        while calls > 0:  # all together, as far as the next change
+            cold = self.now < self.cold_until
+            cost, change = self.cost * (5 if cold else 1), self.next_interruption
+            change = min(change, self.cold_until) if cold else change
+            together = min(calls, max((change - self.now) // cost, 1))
+            self.spend(together * cost)
+            calls -= together
         self.spend(self.read if clock != "none" else 0)
         reading = self.now - self.now % self.tick
         return int(reading * self.wall_rate) if clock == "wall" else reading

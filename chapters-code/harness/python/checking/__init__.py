@@ -4,11 +4,12 @@ A check is a list of steps. The student's code runs in other processes, and the 
 own exit status is the verdict, so nothing that they print or patch can change it.
 """
 
+from remote.wire import Traced
+
 from .modules import Attempt, check_module
 from .programs import Program, Stream, check_program
 from .released import run
 from .steps import PATIENCE, Wrong, draw, expect, expect_error
-from .wire import Traced
 
 __all__ = [
     "PATIENCE",

@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
+from remote.wire import End, Traced
+
 from . import children
 from .steps import HANG, PATIENCE, Step, Wrong, expect, take
-from .wire import End, Traced
 
 
 class Link(End):
@@ -20,7 +21,7 @@ class Link(End):
         ours, theirs = socket.socketpair()
         super().__init__(ours)
         ours.settimeout(2 * PATIENCE)
-        host = [sys.executable, "-Buc", "from checking.host import main; main()"]
+        host = [sys.executable, "-Buc", "from remote.host import main; main()"]
         with theirs:
             number = theirs.fileno()
             self.process = children.start([*host, str(number)], pass_fds=[number])

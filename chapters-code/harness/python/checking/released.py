@@ -7,7 +7,8 @@ from functools import wraps
 from types import ModuleType
 from typing import Any, NoReturn
 
-from .host import account
+from remote.host import account
+
 from .steps import Step, Wrong, take
 
 

@@ -38,7 +38,7 @@ def check(lab: Lab, attempt: Path, seed: int, for_marks: bool = False) -> Verdic
         told = _prepare(lab) | {"LAB_FILE": str(attempt), "LAB_SEED": str(seed)}
     told |= {"LAB_FOR_MARKS": "yes"} if for_marks else {}
     python = environment.PYTHON if lab.spec.get("numpy") else sys.executable
-    command = [str(python), "-B", "-u", str(lab.folder / "check.py")]
+    command = [str(python), "-u", str(lab.folder / "check.py")]
     if not os.path.exists(command[-1]):  # a reader's lab, in the first edition's style
         if for_marks:
             raise Problem(f"the lab {lab.name} cannot give marks without a check.py")
@@ -68,6 +68,7 @@ def weakness() -> str:
 @cache
 def _prepare(lab: Lab) -> dict[str, str]:
     told = {"PYTHONPATH": str(LIBRARY), "RUST_BACKTRACE": "0", "PYTHONUTF8": "1"}
+    told["PYTHONDONTWRITEBYTECODE"] = ""  # the student's processes cannot write it
     if "task" in lab.spec and sys.platform != "linux":
         raise Problem(f"the lab {lab.name} needs Linux; a virtual machine will do")
     if lab.spec.get("numpy"):

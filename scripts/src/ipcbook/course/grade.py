@@ -77,7 +77,8 @@ def _check_all(students: list[Student], names: list[str], seed: int) -> Verdicts
             Path(file.name).write_bytes(job[1])
             return checking.check(job[0], Path(file.name), seed, for_marks=True)
 
-    verdicts, pool = Verdicts(), ThreadPoolExecutor(len(usable_cpus()))
+    # A check spends part of its time asleep, so there are more of them than CPUs.
+    verdicts, pool = Verdicts(), ThreadPoolExecutor(2 * len(usable_cpus()))
     try:
         for job, verdict in zip(jobs, pool.map(check, jobs), strict=True):
             verdicts[job] = verdict
