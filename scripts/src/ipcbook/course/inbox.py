@@ -97,8 +97,10 @@ def _note_likenesses(
             if source := books.get(mark, others):
                 alike[source].append(mark[0])
         for source, what in alike.items():
-            what = ["file"] if "file" in what else what
-            student.notes.append(f"the same {', '.join(what)} as {source}")
+            listed = "file" if "file" in what else ", ".join(what)
+            before, phrase, rest = listed.partition("code for ")  # say that just once
+            listed = before + phrase + rest.replace("code for ", "")
+            student.notes.append(f"the same {listed} as {source}")
 
 
 def _marks(work: Submission) -> Iterator[tuple[str, object]]:
