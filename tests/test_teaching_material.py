@@ -64,7 +64,7 @@ def test_the_typeset_book(clone):
     numbered = {it.split()[-1]: it for it in pages if it.strip()}
     for chapter in CHAPTERS:
         title = rf"{chapter.number}\s+{re.escape(chapter.spec['title'])}"
-        page = re.search(rf"{title}[ .]+(\d+)", contents)[1]
+        page = re.search(rf"{title}\W+(\d+)", contents)[1]
         assert re.match(rf"\s*{title}\s+The experiment needs", numbered[page])
     whole = "".join(pages)
     assert "𝜌" in whole and "\\frac" not in whole  # noqa: RUF001

@@ -38,6 +38,7 @@ def build() -> None:
     about = read_toml(ROOT / "book.toml")["book"]
     convert = ["pandoc", f"{FOLDER}/book.html", "--to=typst", "--wrap=none"]
     convert += [f"--template={THEME}/print.typ", f"--lua-filter={THEME}/print.lua"]
+    convert += ["--fail-if-warnings"]  # or a formula that it cannot read is left as TeX
     convert += [f"--metadata={it}:{about[it]}" for it in ("title", "description")]
     quarto.run("converting the book", *convert, "--output", FOLDER / "book.typ")
     # With only the fonts that the tools bring, the pages are the same on any machine.
@@ -70,6 +71,9 @@ def _page(name: str) -> Tag:
         it.unwrap()
     for it in page.select("mn:-soup-contains(',')"):  # or it is set as a list
         it.name = "mtext"
+    for it in page.select("mtext"):
+        if it.text.isspace():  # KaTeX's form of a space, which pandoc cannot read
+            it.name, it["width"], it.string = "mspace", "0.25em", ""
     for it in page.select(".widget"):
         it.string = "Here the book's web pages have a figure that you can adjust."
         it["class"] = "note"
