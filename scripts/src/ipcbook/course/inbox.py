@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..workspace import chapters
 from ..workspace.console import paragraph
 from ..workspace.project import Problem
-from . import labs, submissions
+from . import labs, likeness, submissions
 from .submissions import Submission
 
 OUR_FILES = re.compile(r"class\.html|(gradebook|marks).*\.csv|results\.json")
@@ -66,56 +66,11 @@ def gather(
                 notes.append((it.file, f"left out, replaced by {latest.file}"))
                 latest.notes.append(f"replaces {it.file}")
     students.sort(key=lambda it: plain(it.work.label))
-    _note_likenesses(students, known)
+    for student, alike in zip(
+        students, likeness.notes([it.work for it in students]), strict=True
+    ):
+        student.notes += alike
     notes += [(it.file, "; ".join(it.notes)) for it in students if it.notes]
     for name, note in notes:
         paragraph(f"{name}: {note}.", "  ")
     return students, notes
-
-
-def _note_likenesses(
-    students: list[Student], known: dict[str, chapters.Chapter]
-) -> None:
-    """It only says so. Partners may share a machine, and labs have few answers."""
-    owners = defaultdict[tuple[str, object], list[Student]](list)
-    for student in students:
-        for mark in _marks(student.work):
-            owners[mark].append(student)
-    books: dict[tuple[str, object], str] = {
-        (f"run of {slug}", submissions.reference(it)[1]): "the book's reference"
-        for slug, it in known.items()
-    }
-    for lab in labs.every():
-        solution = _squeezed(lab.source("solution").read_bytes())
-        books[f"code for {lab.name}", solution] = "the model solution"
-    for student in students:
-        alike = defaultdict[str, list[str]](list)
-        for mark in _marks(student.work):
-            first = [it.work.label for it in owners[mark][:4] if it is not student][:3]
-            more = len(owners[mark]) - 1 - len(first)
-            others = ", ".join(first) + f" and {more} more" * bool(more)
-            if source := books.get(mark, others):
-                alike[source].append(mark[0])
-        for source, what in alike.items():
-            listed = "file" if "file" in what else ", ".join(what)
-            before, phrase, rest = listed.partition("code for ")  # say that just once
-            listed = before + phrase + rest.replace("code for ", "")
-            student.notes.append(f"the same {listed} as {source}")
-
-
-def _marks(work: Submission) -> Iterator[tuple[str, object]]:
-    """The things that two students would not have in common by chance."""
-    yield "file", labs.digest(repr(work[1:]).encode())
-    for slug, it in work.chapters.items():
-        if it.run and it.run.digest:
-            yield f"run of {slug}", it.run.digest
-    for lab, answer in work.answers.items():
-        code = _squeezed(answer.code or b"")
-        given = _squeezed(lab.starter()), _squeezed(b"")
-        if code not in given and not lab.spec.get("one_answer"):
-            yield f"code for {lab.name}", code
-
-
-def _squeezed(code: bytes) -> str:
-    """A digest that takes no notice of comments or layout."""
-    return labs.digest(re.sub(rb'(?s)""".*?"""|(#\s|//)[^\n]*|\s', b"", code))
